@@ -1,0 +1,1 @@
+"""The command line, its stages, the store and the reports."""

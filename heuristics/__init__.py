@@ -1,0 +1,1 @@
+"""Formulas, tables and networks that estimate the cost to go."""

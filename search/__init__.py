@@ -1,0 +1,1 @@
+"""Problems and search engines, on numpy and numba alone."""

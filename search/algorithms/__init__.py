@@ -1,0 +1,1 @@
+"""Searches and sweeps, generic over domains and heuristics."""

@@ -1,0 +1,125 @@
+"""The contract of a problem.
+
+A *state* is a vector of `cells` small integers. Kernels work on *rows*: a state, then any cells that the
+domain derives from it for speed (a tile puzzle keeps the blank's position), then zeros up to a multiple of
+eight bytes. Packing, hashing, expansion, walks, replay and network inputs are derived from this, once.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.errors import InputError
+from search.jit import Hook, hook
+
+Array = NDArray[Any]
+ILLEGAL = -1
+NO_ACTION = -1
+
+
+@hook
+def derive_nothing(data: Any, row: Array) -> None:
+    pass
+
+
+@hook
+def no_bound(data: Any, row: Array) -> int:
+    return 0
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The compiled half of a domain. Domains with equal rules share kernels, and differ only in `data`."""
+
+    cells: int
+    bits: int  # every cell, derived ones too, is below 2**bits
+    action_count: Hook  # (data, row) -> n: the actions worth trying are 0 .. n-1
+    cost: Hook  # (data, row, action) -> its cost, at least 0, or ILLEGAL
+    apply: Hook  # (data, row, action): makes a legal move in place
+    is_goal: Hook  # (data, row) -> bool
+    bound: Hook = no_bound  # (data, row) -> a cheap estimate that is admissible and consistent
+    derived: int = 0  # how many derived cells follow the state
+    derive: Hook = derive_nothing  # (data, row): fills them in
+    inverse: tuple[int, ...] | None = None  # the action that undoes each one, at the same cost
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.uint8 if self.bits <= 8 else np.uint32)
+
+    @property
+    def words(self) -> int:
+        """The size of a row in 64-bit words."""
+        return -(-(self.cells + self.derived) * self.dtype.itemsize // 8)
+
+    @property
+    def width(self) -> int:
+        """The size of a row in cells."""
+        return self.words * 8 // self.dtype.itemsize
+
+
+class Symmetry(NamedTuple):
+    """A map of states that keeps the distance to the goal: image[cells[c]] = values[state[c]]."""
+
+    cells: Array
+    values: Array
+
+    def __call__(self, states: Array) -> Array:
+        images = np.empty_like(states)
+        images[..., self.cells] = self.values[states]
+        return images
+
+
+class Domain(ABC):
+    name: str  # for messages and tables
+    identity: dict[str, Any]  # JSON; equal exactly when states, moves, costs and goal are
+    rules: Rules
+    data: tuple[Any, ...] = ()  # the first argument of every hook
+    goal: Array  # (cells,)
+    values: int  # the cells of a state are in range(values)
+    branching: int  # the greatest action count
+    walk_length: int  # a random walk this long from the goal ends in a typical state
+    unit_costs: bool = True
+    cost_dtype: type[np.generic] = np.int32  # float64 unless all path costs are integers below 2**30
+    implied_value: int | None = None  # a value whose place follows from the others, so networks skip it
+    mirror: Symmetry | None = None  # a symmetry of the domain that is its own inverse
+
+    @abstractmethod
+    def parse(self, text: str) -> Array:
+        """The state that a person typed. Raises InputError with the cause."""
+
+    @abstractmethod
+    def format(self, state: Array) -> str:
+        """The text that `parse` reads."""
+
+    @abstractmethod
+    def format_moves(self, start: Array, actions: Sequence[int]) -> str: ...
+
+    @abstractmethod
+    def random_states(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, cells), uniform over the solvable states."""
+
+    def why_unsolvable(self, state: Array) -> str | None:
+        """The reason, where it is known without a search that `state` cannot reach the goal."""
+        return None
+
+    def backward(self) -> "Domain":
+        """The domain with every move reversed."""
+        if self.rules.inverse is None:
+            raise InputError(f"{self.name} has no backward moves")
+        return self
+
+    def symmetry_to(self, identity: dict[str, Any]) -> Symmetry | None:
+        """A map from this domain's states to those of the different domain with that identity."""
+        return None
+
+    def contexts(self, states: Array) -> Array | None:
+        """(count,) small integers, if moves are shuffles of the cells that depend on nothing but these.
+
+        The goal's cells must all differ. Two move sequences that agree on one state then agree on every
+        state of the same context, which lets depth-first search skip one of them.
+        """
+        return None

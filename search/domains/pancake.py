@@ -1,0 +1,91 @@
+"""The pancake puzzle. A state lists the sizes from the top, from 0; action a flips the top a + 2."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from search.domain import Array, Domain, Rules
+from search.domains.permutations import (
+    MOST_CELLS,
+    equals_hook,
+    parse_numbers,
+    random_permutations,
+    require_permutation,
+)
+from search.errors import InputError
+from search.jit import hook
+
+
+class Pancake(Domain):
+    def __init__(self, size: int) -> None:
+        if not 2 <= size <= MOST_CELLS:
+            raise InputError(f"a stack has 2 to {MOST_CELLS} pancakes, not {size}")
+        self.size = self.values = size
+        self.name = f"{size} pancakes"
+        self.identity = {"domain": "pancake", "size": size}
+        self.goal = np.arange(size, dtype=np.uint8)
+        self.branching = size - 1
+        self.walk_length = 3 * size
+        self.rules = _rules(size)
+
+    def parse(self, text: str) -> Array:
+        """Sizes count from 0 or from 1."""
+        numbers = parse_numbers(text)
+        lowest = 0 if 0 in numbers else 1
+        require_permutation(numbers, lowest, self.size, self.name)
+        return (np.array(numbers) - lowest).astype(np.uint8)
+
+    def format(self, state: Array) -> str:
+        return " ".join(map(str, state))
+
+    def format_moves(self, start: Array, actions: Sequence[int]) -> str:
+        return " ".join(str(action + 2) for action in actions)
+
+    def random_states(self, count: int, rng: np.random.Generator) -> Array:
+        return random_permutations(count, self.size, rng)
+
+    def contexts(self, states: Array) -> Array:
+        return np.zeros(len(states), np.int64)
+
+
+@hook
+def is_gap(upper: Any, lower: Any) -> int:
+    return 1 if abs(np.int64(upper) - np.int64(lower)) != 1 else 0
+
+
+@cache
+def _rules(size: int) -> Rules:
+    @hook
+    def action_count(data: Any, row: Array) -> int:
+        return size - 1
+
+    @hook
+    def cost(data: Any, row: Array, action: int) -> int:
+        return 1
+
+    @hook
+    def apply(data: Any, row: Array, action: int) -> None:
+        for i in range((action + 2) >> 1):
+            upper, lower = np.uintp(i), np.uintp(action + 1 - i)
+            row[upper], row[lower] = row[lower], row[upper]
+
+    @hook
+    def gaps(data: Any, row: Array) -> int:
+        """Neighbours of unlike size, the plate included. A flip mends at most one (Helmert, 2010)."""
+        total = is_gap(row[size - 1], size)
+        for i in range(size - 1):
+            total += is_gap(row[i], row[i + 1])
+        return total
+
+    return Rules(
+        cells=size,
+        bits=(size - 1).bit_length(),
+        action_count=action_count,
+        cost=cost,
+        apply=apply,
+        is_goal=equals_hook(np.arange(size)),
+        bound=gaps,
+        inverse=tuple(range(size - 1)),
+    )

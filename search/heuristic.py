@@ -1,0 +1,100 @@
+"""The contract of a heuristic: a batch of states in, their estimated costs to go out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from search.domain import Array, Domain
+from search.errors import InputError
+from search.expansion import to_rows
+from search.jit import Hook, Kernel, hook
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """The hooks of a compiled heuristic. `data` is the heuristic's own, `memo` an int32 array of the caller.
+
+    A memo starts as zeros and belongs to one thread. `estimate` may leave in it what `update` needs to know
+    of that row; a heuristic without `update` may use it as a cache from call to call.
+    """
+
+    estimate: Hook  # (data, row, memo) -> h
+    update: Hook | None = None  # (data, row, action, h, memo, child_memo) -> the child's h, before the move
+    estimate_many: Hook | None = None  # (data, rows, count, memo, out), if that beats one row at a time
+    memo_size: int = 0
+    integral: bool = True  # h is an integer, so never infinite
+
+    def new_memo(self, *shape: int) -> Array:
+        return np.zeros((*shape, self.memo_size), np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Heuristic:
+    """Has either an `estimator`, which runs inside the kernels, or a `function` of (count, cells) states.
+
+    Infinity marks a proved dead end. Only an `admissible` heuristic ever proves a bound.
+    """
+
+    name: str
+    domain: Domain
+    estimator: Estimator | None = None
+    data: tuple[Any, ...] = ()
+    function: Callable[[Array], Any] | None = None
+    admissible: bool = False
+    consistent: bool = False
+    nbytes: int = 0  # of its tables or weights
+    build_seconds: float = 0.0  # to build or train them
+
+    def __call__(self, states: Array) -> Array:
+        """(count,) float64 for (count, cells) states."""
+        return self.of_rows(to_rows(self.domain, states))
+
+    def of_rows(self, rows: Array) -> Array:
+        if self.estimator is not None:
+            values = np.empty(len(rows))
+            _kernel(self.estimator)(self.data, rows, self.estimator.new_memo(), values)
+            return values
+        assert self.function is not None
+        if not len(rows):
+            return np.empty(0)
+        values = np.asarray(self.function(rows[:, : self.domain.rules.cells].copy()), np.float64)
+        if values.shape != (len(rows),):
+            raise InputError(
+                f"heuristic {self.name} returned shape {values.shape} for {len(rows)} states, "
+                f"not ({len(rows)},)"
+            )
+        if np.isnan(values).any():
+            raise InputError(f"heuristic {self.name} returned NaN")
+        return np.maximum(values, 0.0)
+
+    def require_domain(self, domain: Domain) -> None:
+        if self.domain.identity != domain.identity:
+            raise InputError(f"heuristic {self.name} was made for {self.domain.name}, not {domain.name}")
+
+
+@cache
+def batch_hook(estimator: Estimator) -> Hook:
+    """(data, rows, count, memo, out): the values of the first `count` rows."""
+    if estimator.estimate_many is not None:
+        return estimator.estimate_many
+    estimate = estimator.estimate
+
+    @hook
+    def estimate_each(data: Any, rows: Array, count: int, memo: Array, out: Array) -> None:
+        for i in range(count):
+            out[i] = estimate(data, rows[i], memo)
+
+    return estimate_each
+
+
+@cache
+def _kernel(estimator: Estimator) -> Kernel:
+    estimate_many = batch_hook(estimator)
+
+    def evaluate(data: Any, rows: Array, memo: Array, out: Array) -> None:
+        estimate_many(data, rows, len(rows), memo, out)
+
+    return Kernel(evaluate)

@@ -1,0 +1,80 @@
+"""Machine operations that numba does not expose, as portable LLVM. Arrays are 1-D and contiguous."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+
+
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, pointee: Any = None) -> Any:
+    """The address of `array[index]`, with no check of bounds or sign, as a pointer to `pointee` if given."""
+    pointer = builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+    return pointer if pointee is None else builder.bitcast(pointer, pointee.as_pointer())
+
+
+def _word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.gep(address(context, builder, signature.args[0], args[0], _I64(0), _I64), [args[1]])
+
+
+@intrinsic
+def load_word(typing: Any, row: Any, index: Any) -> Any:
+    """Bytes 8 * index to 8 * index + 7 of `row`, as a uint64."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_word(context, builder, signature, args), align=1)
+
+    return types.uint64(row, types.intp), build
+
+
+@intrinsic
+def store_word(typing: Any, row: Any, index: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _word(context, builder, signature, args), align=1)
+        return context.get_dummy_value()
+
+    return types.void(row, types.intp, types.uint64), build
+
+
+@intrinsic
+def trailing_zeros(typing: Any, bits: Any) -> Any:
+    """The position of the lowest set bit; `bits` is not 0."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.uint64(types.uint64), build
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = address(context, builder, signature.args[0], args[0], args[1], ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, all_levels, data_cache = _I32(0), _I32(3), _I32(1)
+        builder.call(function, [pointer, for_reading, all_levels, data_cache])
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp), build
+
+
+def _atomic(operation: str) -> Any:
+    def fetch_and_modify(typing: Any, array: Any, index: Any, value: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            pointer = address(context, builder, signature.args[0], args[0], args[1])
+            return builder.atomic_rmw(operation, pointer, args[2], "monotonic")
+
+        return array.dtype(array, types.intp, array.dtype), build
+
+    return intrinsic(fetch_and_modify)
+
+
+# (array, index, value): change `array[index]` indivisibly, and return what it held.
+atomic_add = _atomic("add")
+atomic_or = _atomic("or")

@@ -1,0 +1,132 @@
+"""Generic code in, one specialised and disk-cached machine function out.
+
+Generic code is written as closures: a factory takes a domain's or heuristic's *hooks* and sizes, and returns
+a *kernel* that calls them. Numba freezes closure variables, so sizes become constants and hooks are inlined.
+Wrap each factory in `functools.cache`, so that equal arguments give the same kernel.
+
+Numba's own cache would be wrong here: it does not notice an edit to a function that a kernel calls, and lets
+processes that race swap the code of two signatures. So each specialisation has its own cache file, named by
+a digest of everything that is frozen into it. The digest follows functions and constants that are named
+directly, not attributes of modules or classes: import helpers by name.
+
+Nothing here counts references, which costs up to ten times the search itself. Hooks and kernels therefore
+cannot allocate: Python owns every array, and a kernel that needs more room returns and is called again.
+"""
+
+import hashlib
+import pickle
+import threading
+import time
+from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+Hook = Callable[..., Any]
+F = TypeVar("F", bound=Hook)
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_CONSTANTS = (bool, int, float, str, np.generic, np.ndarray, np.dtype, type(None))
+_lock = threading.Lock()
+_thread = threading.local()
+
+
+def hook(function: F) -> F:
+    """Let kernels call `function`, inlined."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def compile_seconds() -> float:
+    """The time this thread has spent so far on compiling kernels, loading them, or waiting for that."""
+    return getattr(_thread, "seconds", 0.0)
+
+
+class Kernel:
+    """A function that Python calls, compiled for each set of argument types. It runs without the GIL."""
+
+    def __init__(self, function: Hook) -> None:
+        self._function = function
+        self._compiled: dict[tuple[Any, ...], Any] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.specialise(*arguments)(*arguments)
+
+    def specialise(self, *arguments: Any) -> Any:
+        """The machine function for arguments of these types. Keep it across the calls of a tight loop."""
+        key = tuple(map(_type_key, arguments))
+        if key not in self._compiled:
+            started = time.perf_counter()
+            with _lock:
+                if key not in self._compiled:
+                    self._compiled[key] = _compile(self._function, tuple(map(numba.typeof, arguments)))
+            _thread.seconds = compile_seconds() + time.perf_counter() - started
+        return self._compiled[key]
+
+
+def _type_key(value: Any) -> Any:
+    """Tells apart what `numba.typeof` does, in a tenth of its time."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
+    if isinstance(value, tuple):
+        return type(value), *map(_type_key, value)
+    return type(value)
+
+
+class _NamedCache(FunctionCache):
+    """The file's name identifies the code, so the key need not pickle the closure, which would never hit."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return codegen.magic_tuple()
+
+
+def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
+    digest = hashlib.sha256(repr((_OPTIONS, numba.config.BOUNDSCHECK, numba.config.OPT)).encode())
+    for part in _frozen_parts((function, signature), set()):
+        digest.update(part)
+    clone = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    clone.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:24]}"
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(clone)
+    dispatcher._cache = _NamedCache(clone)
+    dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+def _frozen_parts(value: Any, seen: set[Any]) -> Iterator[bytes]:
+    """Everything that decides the machine code, as loaded in this process rather than as it is on disk."""
+    value = getattr(value, "_defn", value)  # an intrinsic
+    value = getattr(value, "py_func", value)  # a jitted function
+    if isinstance(value, FunctionType):
+        yield f"{value.__module__}.{value.__qualname__}".encode()
+        if value not in seen and not value.__module__.startswith(("numba", "numpy", "llvmlite")):
+            seen.add(value)
+            named = tuple(value.__globals__.get(name) for name in _names(value.__code__))
+            cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
+            yield from _frozen_parts((value.__code__, named, cells, value.__defaults__), seen)
+    elif isinstance(value, CodeType):
+        yield value.co_code + repr(value.co_names).encode()
+        yield from _frozen_parts(value.co_consts, seen)
+    elif isinstance(value, tuple):
+        yield b"(%d" % len(value)
+        for item in value:
+            yield from _frozen_parts(item, seen)
+    elif isinstance(value, numba.types.Type):
+        # A named tuple's type has neither its fields' order nor its module in its name.
+        named_tuple = getattr(value, "instance_class", None)
+        yield repr((value.name, named_tuple, getattr(named_tuple, "_fields", None))).encode()
+        yield from _frozen_parts(getattr(value, "types", None), seen)
+    elif isinstance(value, type):
+        yield repr((value, getattr(value, "_fields", None))).encode()
+    elif isinstance(value, _CONSTANTS):
+        yield pickle.dumps(value, protocol=4)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)

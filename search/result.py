@@ -1,0 +1,56 @@
+"""What every search is given as limits, and what it returns."""
+
+import math
+import threading
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Status(StrEnum):
+    SOLVED = "solved"
+    UNSOLVABLE = "unsolvable"  # proved
+    GAVE_UP = "gave_up"  # an incomplete search ran out of nodes, or the caller cancelled
+    TIME_LIMIT = "time_limit"
+    NODE_LIMIT = "node_limit"
+    MEMORY_LIMIT = "memory_limit"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    seconds: float | None = None
+    nodes: int | None = None  # generated; checked between batches, so passed by one batch at most
+    memory_mb: float | None = None  # of the search's arrays, in MiB; by default most of what is free
+    cancel: threading.Event | None = None  # set it from any thread to end the search
+
+
+NO_LIMITS = Limits()
+
+
+class Iteration(NamedTuple):
+    bound: float
+    generated: int
+
+
+@dataclass(kw_only=True)
+class Result:
+    """`solved` means that the search finished with its guarantee. One that a limit ended keeps the best
+    solution it had found, if any, under the limit's status."""
+
+    status: Status
+    actions: tuple[int, ...] | None = None  # replayed to the goal
+    cost: float | None = None
+    lower_bound: float = 0.0  # proved; equal to `cost` when that is proved optimal
+    expanded: int = 0
+    generated: int = 0  # duplicates count; the start and the move back to the parent do not
+    evaluated: int = 0
+    reopened: int = 0
+    stored: int = 0  # the peak number of nodes held
+    seconds: float = 0.0  # of search alone
+    compile_seconds: float = 0.0  # compiling or loading kernels, and preparing what all instances share
+    reason: str = ""  # why it is unsolvable
+    iterations: list[Iteration] = field(default_factory=list)  # of IDA*
+
+    @property
+    def proved_optimal(self) -> bool:
+        return self.cost is not None and math.isclose(self.cost, self.lower_bound, rel_tol=1e-12)

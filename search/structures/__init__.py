@@ -1,0 +1,1 @@
+"""Compiled data structures that the algorithms share."""
