@@ -1,0 +1,91 @@
+"""What surrounds every search: its clock, its limits, the trivial cases, and the replay of its solution."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from search.domain import Array, Domain
+from search.errors import InputError
+from search.expansion import inspect, replay, to_rows
+from search.heuristic import Heuristic
+from search.jit import compile_seconds
+from search.memory import MEGABYTE, free_megabytes
+from search.result import Limits, Result, Status
+
+_SURELY_FREE = 64 * MEGABYTE  # asking the system would cost more than a small search
+
+
+class Run:
+    def __init__(self, domain: Domain, heuristic: Heuristic, start: Array, limits: Limits) -> None:
+        heuristic.require_domain(domain)
+        self.domain, self.limits = domain, limits
+        self._started, self._compiled_before = time.perf_counter(), compile_seconds()
+        self.start = np.asarray(start)
+        self.row = to_rows(domain, self.start[None])[0]
+        self.h = float(heuristic.of_rows(self.row[None])[0])
+        goals, bounds = inspect(domain, self.row[None])
+        self._at_goal, self._bound = (
+            bool(goals[0]),
+            max(float(bounds[0]), self.h if heuristic.admissible else 0.0),
+        )
+        self._megabytes = limits.memory_mb
+
+    def trivial_result(self) -> Result | None:
+        """The answer, if it needs no search."""
+        if self._at_goal:
+            return self.result(Status.SOLVED, ())
+        if reason := self.domain.why_unsolvable(self.start):
+            return self.result(Status.UNSOLVABLE, reason=reason)
+        return self.result(Status.UNSOLVABLE) if math.isinf(self._bound) else None
+
+    @property
+    def compile_seconds(self) -> float:
+        return compile_seconds() - self._compiled_before
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._started - self.compile_seconds
+
+    def limit_reached(self, generated: int) -> Status | None:
+        limits = self.limits
+        if limits.cancel is not None and limits.cancel.is_set():
+            return Status.GAVE_UP
+        if limits.nodes is not None and generated >= limits.nodes:
+            return Status.NODE_LIMIT
+        if limits.seconds is not None and self.seconds >= limits.seconds:
+            return Status.TIME_LIMIT
+        return None
+
+    def next_pause(self, generated: int, stride: int) -> int:
+        """The count of generated nodes at which a kernel should return next."""
+        return generated + stride if self.limits.nodes is None else min(generated + stride, self.limits.nodes)
+
+    def affords(self, nbytes: int) -> bool:
+        """Whether the search's arrays may take that much in all."""
+        if self._megabytes is None:
+            if nbytes <= _SURELY_FREE:
+                return True
+            self._megabytes = free_megabytes()
+        return nbytes <= self._megabytes * MEGABYTE
+
+    def result(
+        self, status: Status, actions: Sequence[int] | None = None, bound: float = 0.0, **counters: Any
+    ) -> Result:
+        """`bound` is what the search proved: the optimum is the solution's cost or else at least that."""
+        cost, bound = None, math.inf if status == Status.UNSOLVABLE else max(bound, self._bound)
+        if self.domain.unit_costs or self.domain.cost_dtype is np.int32:
+            bound = float(np.ceil(bound - 1e-9)) + 0.0
+        if actions is not None:
+            actions = tuple(map(int, actions))
+            cost = float(sum(replay(self.domain, self.start, actions)[1].tolist()))
+            bound = min(bound, cost)
+        times = {"seconds": self.seconds, "compile_seconds": self.compile_seconds}
+        return Result(status=status, actions=actions, cost=cost, lower_bound=bound, **times, **counters)
+
+
+def require_count(name: str, value: int) -> None:
+    if not 1 <= value <= 2**26:
+        raise InputError(f"{name} is a whole number from 1 to {2**26:,}, not {value}")
