@@ -1,0 +1,177 @@
+"""Heuristics that need no table. Each is the exact cost of a relaxed problem, or is consistent like one."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from search.domain import Array, Domain, no_bound
+from search.domains.pancake import Pancake, is_gap
+from search.domains.tiles import Tiles
+from search.errors import InputError
+from search.heuristic import Estimator, Heuristic
+from search.jit import Hook, hook
+
+D = TypeVar("D", bound=Domain)
+_LONGEST_LINE = 64  # a line's tiles are bits of one word
+
+
+def zero(domain: Domain) -> Heuristic:
+    return Heuristic("zero", domain, _bound(no_bound, _unchanged), admissible=True, consistent=True)
+
+
+def misplaced(domain: Domain) -> Heuristic:
+    """The tiles that are not at home; the blank is not a tile."""
+    return _formula("misplaced", domain, Tiles, _misplaced)
+
+
+def manhattan(domain: Domain) -> Heuristic:
+    """The moves that the tiles would need if they could slide over each other."""
+    return _formula("manhattan", domain, Tiles, _manhattan)
+
+
+def linear_conflict(domain: Domain) -> Heuristic:
+    """Manhattan distance, plus two moves for each of the fewest tiles that must leave their home row or
+    column to let the others in it pass (Hansson, Mayer and Yung, 1992)."""
+    return _formula("linear_conflict", domain, Tiles, _linear_conflict)
+
+
+def gaschnig(domain: Domain) -> Heuristic:
+    """The moves needed if any tile could jump to the blank (Gaschnig, 1979)."""
+    return _formula("gaschnig", domain, Tiles, _gaschnig)
+
+
+def gap(domain: Domain) -> Heuristic:
+    """Neighbouring pancakes of unlike size (Helmert, 2010)."""
+    return _formula("gap", domain, Pancake, lambda stack: _bound(stack.rules.bound, _gap_update(stack.size)))
+
+
+def _formula(name: str, domain: Domain, kind: type[D], estimator: Callable[[D], Estimator]) -> Heuristic:
+    if not isinstance(domain, kind):
+        raise InputError(f"heuristic {name} is for the {kind.__name__.lower()} domain, not {domain.name}")
+    return Heuristic(name, domain, estimator(domain), admissible=True, consistent=True)
+
+
+@cache
+def _bound(bound: Hook, update: Hook) -> Estimator:
+    @hook
+    def estimate(data: Any, row: Array, memo: Array) -> int:
+        return bound(data, row)
+
+    return Estimator(estimate, update)
+
+
+@hook
+def _unchanged(data: Any, row: Array, action: int, h: int, memo: Array, child_memo: Array) -> int:
+    return h
+
+
+@cache
+def _gap_update(size: int) -> Hook:
+    @hook
+    def update(data: Any, row: Array, action: int, h: int, memo: Array, child_memo: Array) -> int:
+        below = row[np.uintp(min(action + 2, size - 1))] if action + 2 < size else size
+        return h + is_gap(row[0], below) - is_gap(row[np.uintp(action + 1)], below)
+
+    return update
+
+
+def _sum_update(tiles: Tiles, costs: Array) -> Hook:
+    """The update of a heuristic that adds up costs[tile, cell]."""
+    cells, neighbours = tiles.values, tiles.neighbours
+    changes = (costs.T[:, None] - costs.T[neighbours]).astype(np.int8, order="C")  # (blank, action, tile)
+
+    @hook
+    def update(data: Any, row: Array, action: int, h: int, memo: Array, child_memo: Array) -> int:
+        blank, move = row[cells], np.uintp(action)
+        return h + changes[blank, move, row[neighbours[blank, move]]]
+
+    return update
+
+
+@cache
+def _manhattan(tiles: Tiles) -> Estimator:
+    return _bound(tiles.rules.bound, _sum_update(tiles, tiles.distances))
+
+
+@cache
+def _misplaced(tiles: Tiles) -> Estimator:
+    cells, goal = tiles.values, tiles.goal
+
+    @hook
+    def count(data: Any, row: Array) -> int:
+        total = 0
+        for cell in range(cells):
+            total += (row[cell] != goal[cell]) & (row[cell] != 0)
+        return total
+
+    return _bound(count, _sum_update(tiles, np.sign(tiles.distances)))
+
+
+@cache
+def _gaschnig(tiles: Tiles) -> Estimator:
+    cells, home, count_misplaced = tiles.values, tiles.home.astype(np.uintp), _misplaced(tiles).estimate
+
+    @hook
+    def estimate(data: Any, row: Array, memo: Array) -> int:
+        """Each misplaced tile jumps once, and the blank takes one more jump to enter each other cycle."""
+        total = count_misplaced(data, row, memo)
+        for first in range(cells):
+            cell = np.uintp(first)
+            while row[cell] != 0 and home[row[cell]] > first:
+                cell = home[row[cell]]
+            total += (row[cell] != 0) & (home[row[cell]] == first) & (cell != first)
+        return total
+
+    return Estimator(estimate)
+
+
+@cache
+def _linear_conflict(tiles: Tiles) -> Estimator:
+    rows, cols, cells, neighbours = tiles.rows, tiles.cols, tiles.values, tiles.neighbours
+    if max(rows, cols) > _LONGEST_LINE:
+        raise InputError(f"linear_conflict takes rows and columns of at most {_LONGEST_LINE} cells")
+    distance, distance_after = _manhattan(tiles).estimate, _sum_update(tiles, tiles.distances)
+    # Lines are the rows, then the columns. All are walked for the same length, on past the shorter ones' end.
+    length, lines, board = max(rows, cols), rows + cols, np.arange(cells).reshape(rows, cols)
+    line_cells = np.zeros((lines, length), np.uint8)
+    order = np.zeros((lines, length, cells), np.uint64)  # one bit, by its place, for a tile of that line
+    for line, members in enumerate([*board, *board.T]):
+        line_cells[line, : len(members)] = members
+        order[line, : len(members), tiles.goal[members]] = (
+            1 << np.arange(len(members), dtype=np.uint64)[:, None]
+        )
+    order[..., 0] = 0
+    home_row, home_col = np.divmod(tiles.home, cols)
+    # (action, tile): the one line whose conflicts the move can change
+    crossed = np.array([home_row, rows + home_col, rows + home_col, home_row], np.uint8)
+
+    @hook
+    def leavers(row: Array, line: Any, one: Any, other: Any) -> int:
+        """Tiles outside a longest increasing run, by patience sorting, with cells `one` and `other` swapped."""
+        tops, count = np.uint64(0), 0
+        for i in range(length):
+            cell = line_cells[line, i]
+            bit = order[line, i, row[other if cell == one else one if cell == other else cell]]
+            above = tops & -bit
+            tops = (tops ^ (above & -above)) | bit
+            count += above != 0
+        return count
+
+    @hook
+    def estimate(data: Any, row: Array, memo: Array) -> int:
+        total = distance(data, row, memo)
+        for line in range(lines):
+            total += 2 * leavers(row, line, np.uint8(0), np.uint8(0))
+        return total
+
+    @hook
+    def update(data: Any, row: Array, action: int, h: int, memo: Array, child_memo: Array) -> int:
+        blank = row[cells]
+        target = neighbours[blank, np.uintp(action)]
+        line = crossed[np.uintp(action), row[target]]
+        change = leavers(row, line, blank, target) - leavers(row, line, blank, blank)
+        return distance_after(data, row, action, h, memo, child_memo) + 2 * change
+
+    return Estimator(estimate, update)
