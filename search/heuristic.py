@@ -56,11 +56,13 @@ class Heuristic:
         if self.estimator is not None:
             values = np.empty(len(rows))
             _kernel(self.estimator)(self.data, rows, self.estimator.new_memo(), values)
-            return values
-        assert self.function is not None
-        if not len(rows):
-            return np.empty(0)
-        values = np.asarray(self.function(rows[:, : self.domain.rules.cells].copy()), np.float64)
+            if self.estimator.integral:
+                return values
+        elif len(rows):
+            assert self.function is not None
+            values = np.asarray(self.function(rows[:, : self.domain.rules.cells].copy()), np.float64)
+        else:
+            values = np.empty(0)
         if values.shape != (len(rows),):
             raise InputError(
                 f"heuristic {self.name} returned shape {values.shape} for {len(rows)} states, "

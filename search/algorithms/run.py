@@ -16,6 +16,7 @@ from search.memory import MEGABYTE, free_megabytes
 from search.result import Limits, Result, Status
 
 _SURELY_FREE = 64 * MEGABYTE  # asking the system would cost more than a small search
+_PAUSE_SECONDS = 0.02
 
 
 class Run:
@@ -84,6 +85,21 @@ class Run:
             bound = min(bound, cost)
         times = {"seconds": self.seconds, "compile_seconds": self.compile_seconds}
         return Result(status=status, actions=actions, cost=cost, lower_bound=bound, **times, **counters)
+
+
+class Pace:
+    """Spaces the pauses of one thread's kernel by time, whatever a node costs."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._stride = run, 256
+        self._generated, self._time = 0, time.perf_counter()
+
+    def next_pause(self, generated: int) -> int:
+        now, done = time.perf_counter(), generated - self._generated
+        if done > 0:
+            self._stride = min(int(done * _PAUSE_SECONDS / (now - self._time + 1e-9)) + 1, 64 * self._stride)
+        self._generated, self._time = generated, now
+        return self._run.next_pause(generated, self._stride)
 
 
 def require_count(name: str, value: int) -> None:

@@ -1,0 +1,198 @@
+"""The one loop of best-first search: select, expand, deduplicate, evaluate, insert, a batch at a time.
+
+Each step runs over the whole batch before the next begins. The slots that `expand` prefetches have then
+arrived when `deduplicate` reads them, and the heuristic sees only new states, many at once. A goal is noted
+as the *incumbent* when it is generated; the open list decides when nothing can improve on it enough.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from search.algorithms.evaluation import Evaluation, evaluation_hook
+from search.domain import NO_ACTION, Array, Rules
+from search.expansion import copy_hook, undoing_hook
+from search.heuristic import Estimator
+from search.jit import Hook, Kernel, hook
+from search.structures.node_table import NodeTable, table_hooks
+from search.structures.open_list import NO_NODE, OpenList, Queue
+from search.structures.packing import packing
+
+FINISHED, PAUSED, FULL, EVALUATE = range(4)  # why the kernel returned
+
+_COUNTS = ("expanded", "generated", "reopened", "goal", "fresh", "changed", "load")
+PROGRESS = np.dtype([("incumbent", np.float64), *((name, np.int64) for name in _COUNTS)], align=True)
+
+
+class Batch(NamedTuple):
+    parent: Array  # (width,): the row being expanded
+    rows: Array  # (room, width): the children, and then the `fresh` ones among them
+    children: Array  # (room,) records: key, hashed, g, parent, action
+    changed: Array  # (room,) int32: the nodes to insert, new or reached more cheaply
+
+
+class Search(NamedTuple):
+    table: NodeTable
+    queue: Queue
+    batch: Batch
+    evaluations: tuple[Evaluation, ...]  # of h, then of the guide if there is one
+    progress: Array  # (1,) PROGRESS
+
+
+@cache
+def best_first_kernel(rules: Rules, estimators: tuple[Estimator | None, ...], open_list: OpenList) -> Kernel:
+    """(data, search, batch size, branching, pause) -> why it returned. The start is in the first row of the batch."""
+    stage, expand, deduplicate = _stage_hook(rules), _expand_hook(rules), _deduplicate_hook(rules)
+    push, take, load = open_list.push, open_list.take, open_list.load
+    evaluate_h, evaluate_guide = evaluation_hook(estimators[0]), evaluation_hook(estimators[-1])
+    guided, needs_python = len(estimators) > 1, None in estimators
+
+    @hook
+    def select_and_expand(data: Any, search: Search, batch_size: int, branching: int) -> tuple[int, int]:
+        nodes, incumbent = search.table.nodes, search.progress[0].incumbent
+        taken = count = 0
+        while taken < batch_size and count + branching <= len(search.batch.rows):
+            node = take(search.queue, nodes, incumbent, taken)
+            if node == NO_NODE:
+                break
+            count = expand(data, search, node, count)
+            taken += 1
+        return taken, count
+
+    @hook
+    def insert(search: Search) -> None:
+        nodes, progress = search.table.nodes, search.progress[0]
+        first = search.table.count[0] - progress.fresh
+        for i in range(progress.fresh):
+            nodes[np.uintp(first + i)].h = search.evaluations[0].values[i]
+            if guided:
+                nodes[np.uintp(first + i)].guide = search.evaluations[-1].values[i]
+        for i in range(progress.changed):
+            push(search.queue, nodes, search.batch.changed[i])
+        progress.fresh = progress.changed = 0
+
+    def best_first(data: Any, search: Search, batch_size: int, branching: int, pause: int) -> int:
+        table, batch, progress = search.table, search.batch, search.progress[0]
+        while True:
+            insert(search)
+            progress.load = load(search.queue, len(batch.rows))
+            if table.count[0] + len(batch.rows) > len(table.nodes) or progress.load > len(
+                search.queue.pools[0]
+            ):
+                return FULL
+            if table.count[0] == 0:
+                count = stage(search, 0, 0, NO_NODE, NO_ACTION)
+            elif progress.generated >= pause:
+                return PAUSED
+            else:
+                taken, count = select_and_expand(data, search, batch_size, branching)
+                if taken == 0:
+                    return FINISHED
+                progress.expanded += taken
+                progress.generated += count
+            deduplicate(data, search, count)
+            evaluate_h(search.evaluations[0], batch.rows, progress.fresh)
+            if guided:
+                evaluate_guide(search.evaluations[-1], batch.rows, progress.fresh)
+            if needs_python:
+                return EVALUATE
+
+    return Kernel(best_first)
+
+
+@cache
+def _stage_hook(rules: Rules) -> Hook:
+    pack, digest, touch = packing(rules).pack, packing(rules).digest, table_hooks(rules).touch
+
+    @hook
+    def stage(search: Search, count: int, g: Any, parent: int, action: int) -> int:
+        """Make row `count` of the batch a child."""
+        child = search.batch.children[np.uintp(count)]
+        pack(search.batch.rows[np.uintp(count)], child.key)
+        hashed = digest(child.key)
+        touch(search.table, hashed)
+        child.hashed, child.g, child.parent, child.action = hashed, g, parent, action
+        return count + 1
+
+    return stage
+
+
+@cache
+def _expand_hook(rules: Rules) -> Hook:
+    action_count, cost, apply, unpack = rules.action_count, rules.cost, rules.apply, packing(rules).unpack
+    copy, undoing, stage = copy_hook(rules), undoing_hook(rules), _stage_hook(rules)
+
+    @hook
+    def expand(data: Any, search: Search, node: int, count: int) -> int:
+        record, row, rows = search.table.nodes[np.uintp(node)], search.batch.parent, search.batch.rows
+        record.closed = True
+        unpack(data, record.key, row)
+        g, back = record.g, undoing(record.action)
+        for action in range(action_count(data, row)):
+            step = cost(data, row, action)
+            if step >= 0 and action != back:
+                copy(row, rows[np.uintp(count)])
+                apply(data, rows[np.uintp(count)], action)
+                count = stage(search, count, g + step, node, action)
+        return count
+
+    return expand
+
+
+@cache
+def _deduplicate_hook(rules: Rules) -> Hook:
+    is_goal, copy, find, add = (
+        rules.is_goal,
+        copy_hook(rules),
+        table_hooks(rules).find,
+        table_hooks(rules).add,
+    )
+
+    @hook
+    def deduplicate(data: Any, search: Search, count: int) -> None:
+        """Greedy search queues no node twice, but opens it, so that the lower bound stays true."""
+        table, batch, progress = search.table, search.batch, search.progress[0]
+        fresh, changed, requeues = 0, 0, search.queue.g_weight > 0
+        for i in range(count):
+            child = batch.children[i]
+            node = find(table, child.key, child.hashed)
+            is_new = node < 0
+            if is_new:
+                node = add(table, child.key, child.hashed, node)
+                copy(batch.rows[i], batch.rows[np.uintp(fresh)])
+                fresh += 1
+            record = table.nodes[np.uintp(node)]
+            if not is_new:
+                if child.g >= record.g:
+                    continue
+                progress.reopened += record.closed and requeues
+            record.g, record.parent, record.action, record.closed = child.g, child.parent, child.action, False
+            batch.changed[np.uintp(changed)] = node
+            changed += is_new or requeues
+            if is_goal(data, batch.rows[i]) and child.g < progress.incumbent:
+                progress.incumbent, progress.goal = child.g, node
+        progress.fresh, progress.changed = fresh, changed
+
+    return deduplicate
+
+
+@cache
+def frontier_kernel(rules: Rules) -> Kernel:
+    """(data, nodes, row, admissible) -> the least g + admissible estimate of an open node.
+
+    Closed nodes are reopened, so some node of an optimal path is always open with its true g.
+    """
+    unpack, bound = packing(rules).unpack, rules.bound
+
+    def least_f(data: Any, nodes: Array, row: Array, admissible: bool) -> float:
+        least = np.inf
+        for i in range(len(nodes)):
+            node = nodes[i]
+            h = node.h if admissible else 0
+            if (node.g + h < least) & (not node.closed):
+                unpack(data, node.key, row)
+                least = min(least, node.g + max(h, bound(data, row)))
+        return least
+
+    return Kernel(least_f)

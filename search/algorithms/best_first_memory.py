@@ -1,0 +1,76 @@
+"""The arrays of a best-first search: made small, and grown within the memory limit."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from search.algorithms.best_first_kernel import PROGRESS, Batch, Search
+from search.algorithms.evaluation import new_evaluation
+from search.algorithms.run import Run
+from search.domain import Rules
+from search.heuristic import Heuristic
+from search.structures.node_table import MOST_NODES, extended, grown, new_table, node_dtype, table_bytes
+from search.structures.open_list import NO_NODE, OpenList, Queue
+
+_MOST_CHILDREN = 2**22  # of one batch
+_FIRST_NODES, _FIRST_POOL_BYTES = 2**11, 2**16 + 2**15
+_SMALL = 2**22  # nodes; below this, growing less often is worth more than the memory
+
+
+def new_search(
+    run: Run, heuristics: Sequence[Heuristic], open_list: OpenList, weights: tuple[float, float], parents: int
+) -> Search | None:
+    """Ready to start, with room for the children of `parents` nodes in a batch; None if that is too much."""
+    domain, rules, estimator = run.domain, run.domain.rules, heuristics[0].estimator
+    h_dtype = np.int32 if estimator is not None and estimator.integral else np.float64
+    node, child = _dtypes(rules, domain.cost_dtype, h_dtype, len(heuristics) > 1, domain.branching < 2**15)
+    room = max(min(parents * domain.branching, _MOST_CHILDREN), domain.branching, 1)
+    rows = np.empty((room, rules.width), rules.dtype)
+    rows[0] = run.row
+    length = _FIRST_POOL_BYTES // open_list.entry.itemsize
+    pools = tuple(np.empty(length, open_list.entry) for _ in range(open_list.pools))
+    search = Search(
+        new_table(node, max(_FIRST_NODES, 2 << room.bit_length())),
+        Queue(pools, np.zeros(open_list.marks, np.int64), *weights, np.zeros(1)),
+        Batch(run.row.copy(), rows, np.empty(room, child), np.empty(room, np.int32)),
+        tuple(new_evaluation(heuristic, room) for heuristic in heuristics),
+        np.array([(np.inf, 0, 0, 0, NO_NODE, 0, 0, 0)], PROGRESS),
+    )
+    return search if run.affords(_nbytes(search)) else None
+
+
+def enlarged(run: Run, search: Search) -> Search | None:
+    """The search with more of what it ran out of. None if that and the old copy would pass the limit."""
+    table, queue, held = search.table, search.queue, _nbytes(search)
+    load = int(search.progress["load"][0])
+    if load > len(queue.pools[0]):
+        for length in _sizes(load):
+            if run.affords(held + length * sum(pool.itemsize for pool in queue.pools)):
+                pools = tuple(extended(pool, queue.marks[i], length) for i, pool in enumerate(queue.pools))
+                return search._replace(queue=queue._replace(pools=pools))
+        return None
+    for capacity in _sizes(len(table.nodes)):
+        if capacity <= MOST_NODES and run.affords(held + table_bytes(table.nodes.dtype, capacity)):
+            return search._replace(table=grown(run.domain.rules, table, capacity))
+    return None
+
+
+def _sizes(size: int) -> list[int]:
+    """The sizes to grow to, best first."""
+    return [size * quarters // 4 for quarters in (16, 8, 6, 5) if quarters < 16 or size < _SMALL]
+
+
+def _nbytes(search: Search) -> int:
+    values = (array for evaluation in search.evaluations for array in evaluation[1:])
+    return sum(array.nbytes for array in (*search.table, *search.queue.pools, *search.batch, *values))
+
+
+@cache
+def _dtypes(rules: Rules, g: Any, h: Any, guided: bool, few_actions: bool) -> tuple[Any, Any]:
+    """Of a node (24 bytes for the 15-puzzle) and of a child in the batch."""
+    path = [("g", g), ("parent", np.int32), ("action", np.int16 if few_actions else np.int32)]
+    estimates = [("guide", np.float64)] * guided + [("h", h)]
+    node = node_dtype(rules, [*estimates, *path, ("closed", np.bool_)])
+    return node, node_dtype(rules, [("hashed", np.uint64), *path])

@@ -1,0 +1,54 @@
+"""How a search's kernel gets the values of a batch of rows, from either kind of heuristic."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from search.domain import Array
+from search.errors import InputError
+from search.heuristic import Estimator, Heuristic, batch_hook
+from search.jit import Hook, hook
+
+
+class Evaluation(NamedTuple):
+    """One thread's use of one heuristic."""
+
+    data: tuple[Any, ...]
+    memo: Array
+    values: Array  # (rows,) float64, of the latest batch
+
+
+def new_evaluation(heuristic: Heuristic, rows: int) -> Evaluation:
+    if heuristic.estimator is None:
+        return Evaluation((), np.empty(0, np.int32), np.empty(rows))
+    return Evaluation(heuristic.data, heuristic.estimator.new_memo(), np.empty(rows))
+
+
+@hook
+def checked(h: Any) -> Any:
+    if h != h:
+        raise InputError("the heuristic returned NaN")
+    return max(h, 0)
+
+
+@cache
+def evaluation_hook(estimator: Estimator | None) -> Hook:
+    """(evaluation, rows, count). Without an estimator the kernel must return, for Python to fill `values`."""
+    if estimator is None:
+        return _leave_to_python
+    estimate_many, integral = batch_hook(estimator), estimator.integral
+
+    @hook
+    def evaluate(evaluation: Evaluation, rows: Array, count: int) -> None:
+        values = evaluation.values
+        estimate_many(evaluation.data, rows, count, evaluation.memo, values)
+        for i in range(0 if integral else count):
+            values[i] = checked(values[i])
+
+    return evaluate
+
+
+@hook
+def _leave_to_python(evaluation: Evaluation, rows: Array, count: int) -> None:
+    pass
