@@ -18,6 +18,7 @@ import pickle
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
@@ -45,6 +46,16 @@ def compile_seconds() -> float:
     return getattr(_thread, "seconds", 0.0)
 
 
+@contextmanager
+def preparing() -> Iterator[None]:
+    """Count the block in `compile_seconds`, and so not in a search's time."""
+    started, before = time.perf_counter(), compile_seconds()
+    try:
+        yield
+    finally:
+        _thread.seconds = before + time.perf_counter() - started
+
+
 class Kernel:
     """A function that Python calls, compiled for each set of argument types. It runs without the GIL."""
 
@@ -59,11 +70,9 @@ class Kernel:
         """The machine function for arguments of these types. Keep it across the calls of a tight loop."""
         key = tuple(map(_type_key, arguments))
         if key not in self._compiled:
-            started = time.perf_counter()
-            with _lock:
+            with preparing(), _lock:
                 if key not in self._compiled:
                     self._compiled[key] = _compile(self._function, tuple(map(numba.typeof, arguments)))
-            _thread.seconds = compile_seconds() + time.perf_counter() - started
         return self._compiled[key]
 
 

@@ -42,7 +42,7 @@ class Search(NamedTuple):
 
 @cache
 def best_first_kernel(rules: Rules, estimators: tuple[Estimator | None, ...], open_list: OpenList) -> Kernel:
-    """(data, search, batch size, branching, pause) -> why it returned. The start is in the first row of the batch."""
+    """(data, search, batch size, branching, pause) -> why it returned. batch.rows[0] is the start."""
     stage, expand, deduplicate = _stage_hook(rules), _expand_hook(rules), _deduplicate_hook(rules)
     push, take, load = open_list.push, open_list.take, open_list.load
     evaluate_h, evaluate_guide = evaluation_hook(estimators[0]), evaluation_hook(estimators[-1])

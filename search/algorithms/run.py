@@ -1,6 +1,7 @@
 """What surrounds every search: its clock, its limits, the trivial cases, and the replay of its solution."""
 
 import math
+import threading
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -24,6 +25,7 @@ class Run:
         heuristic.require_domain(domain)
         self.domain, self.limits = domain, limits
         self._started, self._compiled_before = time.perf_counter(), compile_seconds()
+        self._thread, self._compiling = threading.get_ident(), 0.0
         self.start = np.asarray(start)
         self.row = to_rows(domain, self.start[None])[0]
         self.h = float(heuristic.of_rows(self.row[None])[0])
@@ -33,6 +35,7 @@ class Run:
             max(float(bounds[0]), self.h if heuristic.admissible else 0.0),
         )
         self._megabytes = limits.memory_mb
+        self.whole_costs = domain.unit_costs or domain.cost_dtype is np.int32
 
     def trivial_result(self) -> Result | None:
         """The answer, if it needs no search."""
@@ -44,7 +47,10 @@ class Run:
 
     @property
     def compile_seconds(self) -> float:
-        return compile_seconds() - self._compiled_before
+        """Of the thread that began the run; other threads see its latest reading."""
+        if threading.get_ident() == self._thread:
+            self._compiling = compile_seconds() - self._compiled_before
+        return self._compiling
 
     @property
     def seconds(self) -> float:
@@ -77,7 +83,7 @@ class Run:
     ) -> Result:
         """`bound` is what the search proved: the optimum is the solution's cost or else at least that."""
         cost, bound = None, math.inf if status == Status.UNSOLVABLE else max(bound, self._bound)
-        if self.domain.unit_costs or self.domain.cost_dtype is np.int32:
+        if self.whole_costs:
             bound = float(np.ceil(bound - 1e-9)) + 0.0
         if actions is not None:
             actions = tuple(map(int, actions))
