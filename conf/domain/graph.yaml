@@ -1,0 +1,2 @@
+name: graph
+_target_: experiments.inputs.graphs.read_graph

@@ -1,0 +1,3 @@
+name: pancake
+_target_: search.domains.pancake.Pancake
+size: 10

@@ -1,0 +1,2 @@
+name: tiles
+_target_: search.domains.tiles.Tiles

@@ -1,0 +1,14 @@
+name: deepcubea
+title: "The shipped models on DeepCubeA's test sets"
+notes:
+  - Each model runs with its default search. The 35- and 48-puzzle have no known optima, so compare their mean cost.
+steps:
+  - each: {domain: [puzzle15, puzzle24]}
+    out: $domain/evaluate
+    run: evaluate domain=$domain heuristic=learned instances=deepcubea
+  - each: {domain: [puzzle15, puzzle24]}
+    out: $domain/solve
+    run: solve domain=$domain heuristic=learned instances=deepcubea
+  - each: {domain: [puzzle35, puzzle48]}
+    out: $domain/solve
+    run: solve domain=$domain heuristic=learned instances=deepcubea first=100

@@ -1,0 +1,2 @@
+name: exact
+_target_: heuristics.exact.exact

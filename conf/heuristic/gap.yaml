@@ -1,0 +1,2 @@
+name: gap
+_target_: heuristics.formulas.gap

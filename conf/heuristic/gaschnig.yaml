@@ -1,0 +1,2 @@
+name: gaschnig
+_target_: heuristics.formulas.gaschnig

@@ -1,0 +1,2 @@
+name: learned
+_target_: heuristics.learned.learned

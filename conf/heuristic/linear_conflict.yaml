@@ -1,0 +1,2 @@
+name: linear_conflict
+_target_: heuristics.formulas.linear_conflict

@@ -1,0 +1,2 @@
+name: manhattan
+_target_: heuristics.formulas.manhattan

@@ -1,0 +1,2 @@
+name: max
+_target_: experiments.components.maximum_of

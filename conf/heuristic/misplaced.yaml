@@ -1,0 +1,2 @@
+name: misplaced
+_target_: heuristics.formulas.misplaced

@@ -1,0 +1,2 @@
+name: pdb
+_target_: heuristics.pdb.pattern_database

@@ -1,0 +1,2 @@
+name: zero
+_target_: heuristics.formulas.zero

@@ -1,0 +1,2 @@
+name: astar
+_target_: search.algorithms.best_first.astar

@@ -1,0 +1,2 @@
+name: beam
+_target_: search.algorithms.beam.beam

@@ -1,0 +1,2 @@
+name: dijkstra
+_target_: search.algorithms.best_first.dijkstra

@@ -1,0 +1,2 @@
+name: focal
+_target_: search.algorithms.best_first.focal

@@ -1,0 +1,2 @@
+name: greedy
+_target_: search.algorithms.best_first.greedy

@@ -1,0 +1,2 @@
+name: idastar
+_target_: search.algorithms.ida_star.ida_star

@@ -1,0 +1,136 @@
+"""A config group bound to the function that it names: which option, with which keys."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from hydra.utils import get_object
+from omegaconf import OmegaConf
+
+from experiments.config import Group
+from experiments.files import checksum, digest
+from experiments.options import convert, parameters, unknown
+from search.errors import InputError
+from search.heuristic import Heuristic
+
+# Parameters that a stage supplies, which are therefore not keys.
+SUPPLIED = {"domain", "heuristic", "start", "limits", "source", "threads", "progress", "device"}
+_NOT_KEYS = ("name", "_target_", "when")
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    target: Callable[..., Any]
+    options: dict[str, Any]  # every key, defaults too; a heuristic among them is a Choice
+
+    def takes(self, parameter: str) -> bool:
+        return parameter in parameters(self.target)
+
+    def built(self, **supplied: Any) -> "Choice":
+        """The same choice with the heuristics among its options built."""
+        options = _map_leaves(self.options, lambda x: x.bind(**supplied)() if isinstance(x, Choice) else x)
+        return Choice(self.name, self.target, options)
+
+    def bind(self, **supplied: Any) -> Callable[..., Any]:
+        """The target with its options, and what it takes of `supplied`."""
+        taken = {key: value for key, value in supplied.items() if self.takes(key)}
+        return partial(self.target, **self.built(**supplied).options, **taken)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """JSON that changes when the result would. A file stands as a digest of what is in it."""
+        return {"name": self.name, **_map_leaves(self.options, _setting)}
+
+    @property
+    def label(self) -> str:
+        """The name, and the options that differ from the target's defaults."""
+        known = parameters(self.target)
+        changed = {key: value for key, value in self.options.items() if value != known[key].default}
+        return " ".join([self.name, *(f"{key}={_text(value)}" for key, value in changed.items())])
+
+
+def choose(group: str, given: Group, facts: Mapping[str, Any]) -> Choice:
+    """What the user gave, completed by the first line of conf/presets.yaml that suits it and the `facts`."""
+    presets = [line for line in read_conf("presets")[group] if _holds(line.get("when", {}), facts)]
+    if "name" in given:
+        presets = [line for line in presets if line["name"] == given["name"]] or [{"name": given["name"]}]
+    candidates = [
+        {**({} if "_target_" in given else _option(group, line["name"])), **line, **given} for line in presets
+    ]
+    values = next((values for values in candidates if not _strangers(values)), candidates[0])
+    name, keys = values["name"], _keys(values)
+    for key in _strangers(values):
+        raise unknown(f"{name} key", f"{group}.{key}", [f"{group}.{known}" for known in keys])
+    options: dict[str, Any] = {}
+    for key, parameter in keys.items():
+        if parameter.annotation is Heuristic:
+            options[key] = _part(values.get(key), facts)
+        elif key not in values and parameter.default is parameter.empty:
+            raise InputError(f"{group}={name} needs {group}.{key}")
+        elif parameter.annotation == Sequence[Heuristic]:
+            options[key] = [_part(part, facts) for part in convert(f"{group}.{key}", values[key], list[Any])]
+        elif key in values:
+            options[key] = convert(f"{group}.{key}", values[key], parameter.annotation)
+        else:
+            options[key] = parameter.default
+    return Choice(name, get_object(values["_target_"]), options)
+
+
+@cache
+def read_conf(name: str) -> Any:
+    return OmegaConf.to_container(OmegaConf.create((files("conf") / f"{name}.yaml").read_text("utf-8")))
+
+
+def _option(group: str, name: str) -> Group:
+    names = [file.name.removesuffix(".yaml") for file in files("conf").joinpath(group).iterdir()]
+    if name not in names:
+        raise unknown(group, name, names)
+    return read_conf(f"{group}/{name}")
+
+
+def _part(value: Any, facts: Mapping[str, Any]) -> Choice:
+    """A heuristic inside another choice: a name, a mapping of keys, or by default the domain's own."""
+    given = value if isinstance(value, dict) else {} if value is None else {"name": str(value)}
+    return choose("heuristic", given, facts)
+
+
+def _holds(condition: Mapping[str, Any], facts: Mapping[str, Any]) -> bool:
+    return all(
+        facts.get(key) in (value if isinstance(value, list) else [value]) for key, value in condition.items()
+    )
+
+
+def _keys(values: Group) -> dict[str, Any]:
+    return {key: p for key, p in parameters(get_object(values["_target_"])).items() if key not in SUPPLIED}
+
+
+def _strangers(values: Group) -> list[str]:
+    return [key for key in values if key not in _NOT_KEYS and key not in _keys(values)]
+
+
+def _map_leaves(value: Any, function: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_leaves(item, function) for key, item in value.items()}
+    return [_map_leaves(item, function) for item in value] if isinstance(value, list) else function(value)
+
+
+def _setting(value: Any) -> Any:
+    if isinstance(value, Path):
+        if not value.exists():
+            raise InputError(f"{value} does not exist")
+        paths = [value] if value.is_file() else sorted(filter(Path.is_file, value.rglob("*.safetensors")))
+        return digest(list(map(checksum, paths)))
+    return value.settings if isinstance(value, Choice) else value
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_text, value))}]"
+    if isinstance(value, Choice):
+        return value.label if value.label == value.name else f"({value.label})"
+    return str(value) if isinstance(value, str | Path) else json.dumps(value).removesuffix(".0")

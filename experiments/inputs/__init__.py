@@ -1,0 +1,1 @@
+"""Readers of what users bring: instances, graphs and the public sets."""

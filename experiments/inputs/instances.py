@@ -1,0 +1,111 @@
+"""The states that a run works on: one typed state, random ones, a public set or a file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from experiments.config import Config
+from experiments.files import digest
+from experiments.inputs.public import SETS, read_public
+from experiments.inputs.text import at_line, find_table, parse_number, read_lines
+from search.domain import Array, Domain
+from search.errors import InputError
+
+MOST_RANDOM = 10_000_000
+_NUMBERED = re.compile(r"(\d+)[\s,;:.)]+(.+)")
+
+
+class Instance(NamedTuple):
+    id: str
+    state: Array
+    optimal: float | None = None
+
+
+@dataclass(frozen=True)
+class InstanceSet:
+    name: str  # for people
+    items: Sequence[Instance]
+
+    @property
+    def states(self) -> Array:
+        return np.stack([item.state for item in self.items])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        content = [(item.id, item.state.tolist(), item.optimal) for item in self.items]
+        return {"count": len(content), "digest": digest(content)}
+
+
+def load_instances(config: Config, domain: Domain) -> InstanceSet:
+    if config.state is not None and config.stage == "solve":
+        if config.instances is not None:
+            raise InputError("give state= or instances=, not both")
+        state = domain.parse(config.state.strip())
+        return InstanceSet(f"state {domain.format(state)}", [Instance("0", state)])
+    name = config.instances
+    if not name:
+        raise InputError(f"give state=..., or instances= with a file, random:N, {', '.join(SETS)}")
+    if name.startswith("random:"):
+        items = _random(name.removeprefix("random:"), domain, config.seed)
+    elif name in SETS:
+        rows = read_public(name, domain, config.data_dir)
+        items = [Instance(str(number), domain.parse(state), optimal) for number, state, optimal in rows]
+    elif (path := Path(name).expanduser()).exists():
+        name, items = path.name, read_instances(path, domain)
+    else:
+        raise InputError(
+            f"instances={name}: there is no such file, and it is not random:N or {', '.join(SETS)}"
+        )
+    if config.first is not None and config.first < len(items):
+        return InstanceSet(f"{name}, first {config.first}", items[: config.first])
+    return InstanceSet(name, items)
+
+
+def read_instances(path: Path, domain: Domain) -> list[Instance]:
+    """A table with a `state` column, or else plain lines. Instances without an id are numbered from 0."""
+    lines = read_lines(path)
+    rows = find_table(path, lines, ("state",))
+    items: list[Instance] = []
+    for line, row in _plain_rows(lines, domain) if rows is None else rows:
+        with at_line(path, line):
+            optimal = parse_number(row["optimal"], "optimal") if row.get("optimal") else None
+            try:
+                state = domain.parse(row["state"])
+            except InputError as error:
+                hint = "; a table needs a column named `state`" if rows is None and not items else ""
+                raise InputError(f"{error}{hint}") from error
+            items.append(Instance(row.get("id") or str(len(items)), state, optimal))
+    if not items:
+        raise InputError(f"{path} holds no instances")
+    return items
+
+
+def _plain_rows(lines: Sequence[str], domain: Domain) -> Iterator[tuple[int, dict[str, str]]]:
+    """The first state decides whether all are led by a number, so that a slip is not taken for one."""
+    numbered = None
+    for line, text in enumerate(map(str.strip, lines), 1):
+        if not text or (text.startswith("#") and not _is_state(text, domain)):
+            continue
+        match = _NUMBERED.fullmatch(text)
+        if numbered is None:
+            numbered = not _is_state(text, domain) and match is not None and _is_state(match[2], domain)
+        yield line, {"id": match[1], "state": match[2]} if numbered and match else {"state": text}
+
+
+def _is_state(text: str, domain: Domain) -> bool:
+    with suppress(InputError):
+        domain.parse(text)
+        return True
+    return False
+
+
+def _random(count: str, domain: Domain, seed: int) -> list[Instance]:
+    if not count.isdecimal() or not 1 <= int(count) <= MOST_RANDOM:
+        raise InputError(f"instances=random:N takes N from 1 to {MOST_RANDOM:,}, not {count!r}")
+    states = domain.random_states(int(count), np.random.default_rng(seed))
+    return [Instance(str(number), state) for number, state in enumerate(states)]

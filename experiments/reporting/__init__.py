@@ -1,0 +1,1 @@
+"""From the runs under a folder to tables, figures and pages."""

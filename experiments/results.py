@@ -1,0 +1,89 @@
+"""results.csv, and the journal that keeps each row from the moment that it is finished."""
+
+import csv
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from experiments.files import cell, cell_text, write_csv
+from experiments.inputs.instances import Instance
+from search.domain import Domain
+from search.result import Result
+
+RESULTS, JOURNAL, INSTANCES = "results.csv", "unfinished.jsonl", "instances.csv"
+Row = dict[str, str]
+
+
+def result_row(domain: Domain, instance: Instance, h: float, result: Result) -> Row:
+    values: dict[str, Any] = {
+        "id": instance.id,
+        "status": str(result.status),
+        "cost": result.cost,
+        "optimal": instance.optimal,
+        "lower_bound": result.lower_bound,
+        "moves": None if result.actions is None else domain.format_moves(instance.state, result.actions),
+        **{
+            name: getattr(result, name)
+            for name in ("expanded", "generated", "evaluated", "reopened", "stored")
+        },
+        "seconds": round(result.seconds, 6),
+        "compile_seconds": round(result.compile_seconds, 3),
+        "h": h,
+        "iterations": " ".join(f"{cell(bound)}:{generated}" for bound, generated in result.iterations),
+        "reason": result.reason,
+        "state": domain.format(instance.state),
+    }
+    if result.proved_optimal:
+        values["lower_bound"] = result.cost  # to the last digit
+    return {name: cell_text(cell(value)) for name, value in values.items()}
+
+
+class Results:
+    """The finished rows of a run, those of earlier attempts included."""
+
+    def __init__(self, folder: Path, domain: Domain, instances: Sequence[Instance]) -> None:
+        self._folder = folder
+        earlier = {(row["id"], row["state"]): row for row in read_rows(folder)}
+        keys = ((instance.id, domain.format(instance.state)) for instance in instances)
+        self.by_index = {index: earlier[key] for index, key in enumerate(keys) if key in earlier}
+
+    @property
+    def rows(self) -> list[Row]:
+        """In input order."""
+        return [self.by_index[index] for index in sorted(self.by_index)]
+
+    def add(self, index: int, row: Row) -> None:
+        self.by_index[index] = row
+        with (self._folder / JOURNAL).open("a", encoding="utf-8") as journal:
+            journal.write("\n" + json.dumps(row))  # a line that a kill cut short spoils no other
+
+    def save(self) -> None:
+        """Moves the journal's rows into results.csv, and lists the optima that are now known."""
+        if rows := self.rows:
+            write_csv(self._folder / RESULTS, rows)
+            optima = [row["cost"] if row["cost"] == row["lower_bound"] else row["optimal"] for row in rows]
+            write_csv(
+                self._folder / INSTANCES,
+                [
+                    {"id": r["id"], "state": r["state"], "optimal": o}
+                    for r, o in zip(rows, optima, strict=True)
+                ],
+            )
+        (self._folder / JOURNAL).unlink(missing_ok=True)
+
+
+def read_rows(folder: Path) -> list[Row]:
+    """Those of results.csv, then those of a journal that a killed or running process has left."""
+    rows: list[Row] = []
+    if (folder / RESULTS).exists():
+        with (folder / RESULTS).open(encoding="utf-8-sig", newline="") as file:
+            whole = (row for row in csv.DictReader(file) if row.get("state"))
+            rows += ({name: cell_text(text) for name, text in row.items()} for row in whole)
+    if (folder / JOURNAL).exists():
+        lines = (folder / JOURNAL).read_text(encoding="utf-8").splitlines()
+        for line in lines:
+            with suppress(json.JSONDecodeError):
+                rows.append(json.loads(line))
+    return rows

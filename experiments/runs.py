@@ -1,0 +1,88 @@
+"""A run's folder: its name, its manifest, and the rule that changed settings never reuse or overwrite it."""
+
+import json
+import resource
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from experiments.config import Config
+from experiments.files import digest, folder_name, read_manifest, write_json
+from experiments.store import locked
+from search.errors import InputError
+from search.memory import MEGABYTE
+from search.provenance import code_version, hardware
+
+FORMAT = 1
+SUFFIX = ".run.json"
+_MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass(frozen=True)
+class Run:
+    config: Config
+    folder: Path
+    settings: dict[str, Any]  # JSON: all that decides the outputs
+
+    @classmethod
+    def of(cls, config: Config, names: Sequence[str], settings: dict[str, Any]) -> "Run":
+        """Without `out`, the folder is named by `names`, for people, and a digest of the settings."""
+        name = folder_name("-".join([*names, digest(settings)[:8]]))
+        return cls(config, config.out or Path("runs", config.stage, name), json.loads(json.dumps(settings)))
+
+    @property
+    def manifest(self) -> Path:
+        return self.folder / f"{self.config.stage}{SUFFIX}"
+
+    @contextmanager
+    def claim(self, *outputs: str, fresh: bool = False) -> Iterator[None]:
+        """Locks the folder. Any `outputs` left in it have the same settings; if `fresh`, none are left."""
+        with locked(self.folder / f".{self.config.stage}.lock"):
+            present = [self.folder / name for name in outputs if (self.folder / name).exists()]
+            if present and not self.config.overwrite and (changes := self._changes()):
+                raise InputError(
+                    f"{present[0]} was made with other settings ({changes}). "
+                    "Choose another out=, or replace it with overwrite=true."
+                )
+            for path in present if fresh or self.config.overwrite else ():
+                path.unlink()
+            yield
+
+    def record(self, **facts: Any) -> None:
+        """Write the manifest. Call it before the outputs are written, so that none is ever without one."""
+        manifest = {
+            "format": FORMAT,
+            "command": shlex.join(["hstar", self.config.stage, *self.config.words]),
+            "settings": self.settings,
+            **facts,
+            "threads": self.config.cores,
+            "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES / MEGABYTE,
+            "code_version": code_version(),
+            "hardware": hardware(),
+        }
+        write_json(self.manifest, manifest)
+
+    def _changes(self) -> str:
+        if not self.manifest.exists():
+            return f"{self.manifest.name} is missing"
+        return "; ".join(
+            _differences("", read_manifest(self.manifest, FORMAT).get("settings"), self.settings)
+        )
+
+
+def find_runs(root: Path, stage: str) -> list[tuple[Path, dict[str, Any]]]:
+    """The folder and manifest of each run of that stage at or below `root`."""
+    return [(path.parent, read_manifest(path, FORMAT)) for path in sorted(root.rglob(stage + SUFFIX))]
+
+
+def _differences(key: str, old: Any, new: Any) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        renamed = old.get("name") != new.get("name")
+        for name in ["name"] if renamed else {**old, **new}:
+            yield from _differences(f"{key}.{name}".lstrip("."), old.get(name), new.get(name))
+    elif old != new:
+        yield f"{key} was {json.dumps(old)}, is {json.dumps(new)}"

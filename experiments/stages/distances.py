@@ -1,0 +1,32 @@
+"""Count the states at each exact distance from the goal."""
+
+import time
+
+from experiments.components import make_domain, table_resources
+from experiments.config import Config
+from experiments.files import cell, write_csv
+from experiments.runs import Run
+from experiments.terminal import say, show_table
+from heuristics.exact import layer_counts
+from search.jit import compile_seconds
+
+LAYERS = "layers.csv"
+_MOST_SHOWN = 100
+
+
+def run(config: Config) -> None:
+    domain_name, domain = make_domain(config)
+    this = Run.of(config, [domain_name], {"domain": domain.identity, "depth": config.depth})
+    with this.claim(LAYERS):
+        started = time.perf_counter() - compile_seconds()
+        layers = layer_counts(domain, config.depth, **table_resources(config))
+        seconds, total = time.perf_counter() - compile_seconds() - started, sum(n for _, n in layers)
+        this.record(domain=domain.name, work=total, unit="states", seconds=seconds)
+        write_csv(this.folder / LAYERS, [{"distance": distance, "states": n} for distance, n in layers])
+    if len(layers) <= _MOST_SHOWN:
+        show_table(
+            [{"distance": cell(distance), "states": f"{n:,}"} for distance, n in layers], text_columns=0
+        )
+    mean = sum(distance * n for distance, n in layers) / total
+    say(f"{domain.name}: {total:,} states at a mean distance of {mean:.2f}, and at most {layers[-1][0]:g}")
+    say(f"Layers: {this.folder / LAYERS}")

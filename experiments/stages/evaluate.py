@@ -1,0 +1,61 @@
+"""Compare a heuristic with exact distances: over the whole space, or on instances whose optima are known."""
+
+import time
+
+import numpy as np
+
+from experiments.choices import choose
+from experiments.components import describe, heuristic_settings, make_domain, resources, table_resources
+from experiments.config import Config
+from experiments.files import write_csv
+from experiments.inputs.instances import InstanceSet, load_instances
+from experiments.quality import BY_DISTANCE, QUALITY, by_distance, overall, tally
+from experiments.reporting.columns import readable
+from experiments.runs import Run
+from experiments.terminal import say, show_table
+from heuristics.exact import distance_table
+from search.domain import Array
+from search.errors import InputError
+
+
+def run(config: Config) -> None:
+    domain_name, domain = make_domain(config)
+    choice = choose("heuristic", config.heuristic, domain.identity)
+    instances = None if config.instances is None else load_instances(config, domain)
+    settings = {
+        "domain": domain.identity,
+        "heuristic": heuristic_settings(choice, domain),
+        "instances": instances and instances.settings,
+        "label": config.label,
+    }
+    this = Run.of(config, [domain_name, choice.name], settings)
+    with this.claim(QUALITY, BY_DISTANCE):
+        if instances:
+            batches = iter([(instances.states, _optima(instances))])
+        else:
+            try:
+                table = distance_table(domain, **table_resources(config))
+            except InputError as error:
+                cause = str(error).rpartition("; ")[0] or error  # its advice is for `distances`
+                raise InputError(f"{cause}; give instances= with optima to evaluate on a sample") from error
+            batches = table.batches()
+        heuristic = choice.bind(**resources(config, domain))()
+        started = time.perf_counter()
+        totals = tally(heuristic, batches)
+        seconds, quality = time.perf_counter() - started, overall(totals)
+        facts = describe(config, domain, choice, heuristic)
+        facts["instances"] = instances.name if instances else "all states"
+        this.record(**facts, work=int(quality["states"]), unit="states", seconds=seconds)
+        write_csv(this.folder / BY_DISTANCE, by_distance(totals).to_dict("records"))
+        write_csv(this.folder / QUALITY, [{"heuristic": choice.name, **quality, "label": facts["label"]}])
+    show_table(readable([{"label": facts["label"], **quality}]))
+    say(f"Quality: {this.folder / QUALITY}")
+
+
+def _optima(instances: InstanceSet) -> Array:
+    if missing := [item.id for item in instances.items if item.optimal in (None, np.inf)]:
+        raise InputError(
+            f"evaluate needs each instance's `optimal`, and {len(missing)} of {instances.name} have none "
+            f"(the first has id {missing[0]}). An optimal `hstar solve` writes them to instances.csv."
+        )
+    return np.array([item.optimal for item in instances.items])

@@ -1,0 +1,50 @@
+"""Build the tables of a pattern database into the store, and list them."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from experiments.choices import choose
+from experiments.components import describe, make_domain, resources
+from experiments.config import Config
+from experiments.files import write_csv
+from experiments.reporting.columns import readable
+from experiments.runs import Run
+from experiments.store import Store
+from experiments.terminal import say, show_table
+from heuristics.exact import count_layers
+from search.domain import Array
+from search.errors import InputError
+
+TABLES = "tables.csv"
+
+
+def run(config: Config) -> None:
+    domain_name, domain = make_domain(config)
+    choice = choose("heuristic", {"name": "pdb", **config.heuristic}, domain.identity)
+    this = Run.of(config, [domain_name], {"domain": domain.identity, "heuristic": choice.settings})
+    rows: list[dict[str, Any]] = []
+
+    def listing_source(spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, float]:
+        table, seconds = Store(config.store).table(spec, build)
+        rows.append(_summary(spec, table) | {"bytes": table.nbytes, "build_seconds": seconds})
+        return table, seconds
+
+    with this.claim(TABLES):
+        heuristic = choice.bind(**resources(config, domain) | {"source": listing_source})()
+        if not rows:
+            raise InputError(f"heuristic={choice.name} has no tables to build")
+        work, seconds = (sum(row[name] for row in rows) for name in ("entries", "build_seconds"))
+        this.record(**describe(config, domain, choice, heuristic), work=work, unit="entries", seconds=seconds)
+        write_csv(this.folder / TABLES, rows)
+    show_table(readable(rows))
+    say(f"{domain.name}: {choice.label} is in {config.store}\nTables: {this.folder / TABLES}")
+
+
+def _summary(spec: dict[str, Any], table: Array) -> dict[str, Any]:
+    layers = count_layers(table.ravel())
+    mean = sum(value * count for value, count in layers) / sum(count for _, count in layers)
+    name = " ".join(
+        f"{key}={json.dumps(value)}" for key, value in spec.items() if key not in ("table", "domain")
+    )
+    return {"table": name or spec["table"], "entries": table.size, "mean_h": mean, "max_h": layers[-1][0]}

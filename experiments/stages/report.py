@@ -1,0 +1,86 @@
+"""Tables and figures from the runs under a folder: in the terminal, and as CSV, Markdown and HTML."""
+
+import re
+import shutil
+import textwrap
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from experiments.config import Config
+from experiments.files import write_bytes, write_csv, write_text
+from experiments.reporting import tables
+from experiments.reporting.plots import figures
+from experiments.reporting.sections import Section, collect
+from experiments.terminal import say, show_table
+from search.errors import InputError
+
+_LEADING = ["stage", "domain", "instances", "heuristic", "label"]
+
+
+def run(config: Config) -> None:
+    write(config.runs, config.out or config.runs, title="hstar report")
+
+
+def write(runs: Path, out: Path, *, title: str, notes: Sequence[str] = ()) -> None:
+    sections = collect(runs)
+    if not sections:
+        raise InputError(f"runs={runs} holds no run of solve or evaluate")
+    views = [_view(section, out, number) for number, section in enumerate(sections, 1)]
+    summary = pd.concat(
+        s.summary.assign(stage=s.stage, domain=s.domain, instances=s.instances) for s in sections
+    )
+    write_csv(out / "summary.csv", summary[[*_LEADING, *summary.columns.drop(_LEADING)]].to_dict("records"))
+    if published := [figure for section in sections for figure in section.published]:
+        write_csv(out / "published.csv", pd.DataFrame(published).drop(columns="source").to_dict("records"))
+    for name in ("report.md", "report.html"):
+        write_text(
+            out / name,
+            _templates().get_template(f"{name}.jinja").render(title=title, notes=notes, sections=views),
+        )
+    said: set[str] = set()
+    for view in views:
+        say(f"\n{view['title']}")
+        show_table(view["table"], text_columns=view["text_columns"])
+        for note in view["notes"]:
+            if note not in said:
+                say(textwrap.fill(note, min(shutil.get_terminal_size((110, 0)).columns, 110)))
+        said.update(view["notes"])
+    say(f"\nReport: {out / 'report.html'}")
+
+
+def _view(section: Section, out: Path, number: int) -> dict[str, Any]:
+    """What the templates show. Writes the figures that the Markdown links to."""
+    images = []
+    for letter, (caption, image) in zip("abc", figures(section), strict=False):
+        file = f"figures/{number}{letter}.png"
+        write_bytes(out / file, image)
+        images.append({"caption": caption, "file": file, "base64": b64encode(image).decode()})
+    return {
+        "title": tables.title(section),
+        "table": tables.table(section),
+        "text_columns": 2 if section.stage == "solve" else 1,
+        "notes": [*tables.notes(section), tables.provenance(section)],
+        "figures": images,
+    }
+
+
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("experiments.reporting", ""),
+        autoescape=select_autoescape(["html.jinja"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["markdown"] = _escape_markdown
+    return environment
+
+
+def _escape_markdown(text: str) -> str:
+    """An underscore inside a word marks nothing, and stays as it is."""
+    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.splitlines()))

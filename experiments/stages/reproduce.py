@@ -1,0 +1,52 @@
+"""Run the steps of an experiment, then its report. Run again, it keeps what is finished."""
+
+import shlex
+import shutil
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from experiments.config import Config
+from experiments.files import digest
+from experiments.launch import compose, run_stage
+from experiments.overrides import top_key
+from experiments.stages import COMMON_KEYS, STAGES, report
+from experiments.steps import Step, expand
+from experiments.terminal import say
+from search.errors import InputError
+
+_WITHOUT_EFFECT = ("experiment", "only", "out", "overwrite", "store", "data_dir")  # on the results
+
+
+def run(config: Config) -> None:
+    if not config.experiment:
+        names = sorted(Path(file.name).stem for file in files("conf").joinpath("experiment").iterdir())
+        raise InputError(f"reproduce needs experiment= one of {', '.join(names)}")
+    root = config.out or _default_root(config)
+    steps = expand(config.experiment["steps"], root, config.only)
+    jobs = [compose(step.stage, [*step.words, *_passed_on(config, step)]) for step in steps]
+    for number, (step, job) in enumerate(zip(steps, jobs, strict=True), 1):
+        say(f"\n[{number}/{len(steps)}] {step.name}")
+        run_stage(job)
+    if any(step.stage in ("evaluate", "solve") for step in steps):
+        report.write(root, root, title=config.experiment["title"], notes=config.experiment.get("notes", ()))
+    if any(step.stage == "train" for step in steps):
+        program = shutil.which("tensorboard", path=Path(sys.executable).parent) or "tensorboard"
+        say("Training curves: " + shlex.join([program, "--logdir", str(root), "--load_fast=false"]))
+
+
+def _default_root(config: Config) -> Path:
+    """Another budget gets another folder."""
+    changes = sorted(word for word in config.words if top_key(word) not in _WITHOUT_EFFECT)
+    return Path("runs", config.experiment["name"] + (f"-{digest(changes)[:8]}" if changes else ""))
+
+
+def _passed_on(config: Config, step: Step) -> list[str]:
+    """The user's overrides that this step reads. They come last, so they win."""
+    keys = {*STAGES[step.stage].keys} & {*STAGES["reproduce"].keys} | {*COMMON_KEYS} - {"out"}
+    own = dict(word.partition("=")[::2] for word in step.words)
+    if "seed" in own:
+        keys -= {"seed"}  # the experiment compares seeds
+    if not own.get("instances", "").startswith("random:"):
+        keys -= {"instances"}
+    return [word for word in config.words if top_key(word) in keys]

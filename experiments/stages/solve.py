@@ -1,0 +1,113 @@
+"""Search for the solution of each instance."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from experiments.choices import Choice, choose
+from experiments.components import describe, heuristic_settings, make_domain, resources
+from experiments.config import Config
+from experiments.inputs.instances import InstanceSet, load_instances
+from experiments.parallel import search_all
+from experiments.results import INSTANCES, JOURNAL, RESULTS, Results, Row, result_row
+from experiments.runs import Run
+from experiments.terminal import progress_bar, say
+from search.domain import Domain
+from search.result import Limits, Result, Status
+
+
+def run(config: Config) -> None:
+    domain_name, domain = make_domain(config)
+    instances = load_instances(config, domain)
+    heuristic = choose("heuristic", config.heuristic, domain.identity)
+    search = choose("search", config.search, domain.identity | {"heuristic": heuristic.name})
+    if not search.takes("heuristic"):
+        heuristic = choose("heuristic", {"name": "zero"}, {})
+    settings = {
+        "domain": domain.identity,
+        "heuristic": heuristic_settings(heuristic, domain),
+        "search": search.settings,
+        "instances": instances.settings,
+        "limits": vars(config.limits),
+        **{key: getattr(config, key) for key in ("seed", "threads", "device", "label")},
+    }
+    this = Run.of(config, [domain_name, heuristic.name, search.name], settings)
+    with this.claim(RESULTS, JOURNAL, INSTANCES, fresh=config.state is not None):
+        results = Results(this.folder, domain, instances.items)
+        say(f"{domain.name}: heuristic={heuristic.label}, search={search.label}")
+        if results.by_index:
+            count = f"{len(results.by_index)} of {len(instances.items)}"
+            say(f"Keeping {count} rows from an earlier run; overwrite=true would solve them again.")
+        try:
+            if len(results.by_index) < len(instances.items):
+                _solve(this, domain, heuristic, search, instances, results)
+        finally:
+            results.save()
+    say(_one(results.rows[0]) if len(instances.items) == 1 else _many(results.rows))
+    say(f"Results: {this.folder / RESULTS}")
+
+
+def _solve(
+    this: Run, domain: Domain, choice: Choice, search: Choice, instances: InstanceSet, results: Results
+) -> None:
+    config, items = this.config, instances.items
+    starts = {index: item.state for index, item in enumerate(items) if index not in results.by_index}
+    workers = min(config.cores, len(starts))
+    supplied = resources(config, domain)
+    heuristic = choice.bind(**supplied)()
+    find = search.built(**supplied).bind(domain=domain, heuristic=heuristic, threads=config.cores // workers)
+    values = heuristic(instances.states).tolist()
+    limits = " ".join(f"limits.{key}={value:g}" for key, value in vars(config.limits).items() if value)
+    facts = describe(config, domain, choice, heuristic) | {
+        "instances": instances.name,
+        "unit_costs": domain.unit_costs,
+        "search": search.name,
+        "search_label": f"{search.label} {limits}".strip(),
+    }
+    this.record(**facts)
+    with progress_bar("Solving", len(results.by_index), len(items)) as advance:
+
+        def finished(index: int, result: Result) -> None:
+            results.add(index, result_row(domain, items[index], values[index], result))
+            advance()
+
+        search_all(find, starts, Limits(**vars(config.limits)), workers, finished)
+    rows = results.rows
+    this.record(**facts, work=_total(rows, "generated"), unit="generated", seconds=_total(rows, "seconds"))
+
+
+def _one(row: Row) -> str:
+    if row["status"] == Status.UNSOLVABLE:
+        return f"unsolvable: {row['reason'] or 'no path leads to the goal'}"
+    proof = (
+        "proved optimal"
+        if row["cost"] == row["lower_bound"]
+        else f"the optimum is at least {row['lower_bound']}"
+    )
+    found = f"cost {row['cost']}, {proof}\nmoves: {row['moves']}" if row["cost"] else proof
+    return f"{row['status']}: {found}\n{int(row['generated']):,} generated in {_times([row])}"
+
+
+def _many(rows: Sequence[Row]) -> str:
+    statuses = Counter(row["status"] for row in rows)
+    lines = [f"{len(rows)} instances: " + ", ".join(f"{n} {status}" for status, n in statuses.most_common())]
+    if solved := [row for row in rows if row["status"] == Status.SOLVED]:
+        proved = sum(row["cost"] == row["lower_bound"] for row in solved)
+        lines.append(f"mean cost {fmean(float(row['cost']) for row in solved):.2f}, {proved} proved optimal")
+        if known := [row for row in solved if row["optimal"]]:
+            matched = sum(row["cost"] == row["optimal"] for row in known)
+            lines[-1] += f", {matched} of {len(known)} at the listed optimum"
+    lines += (
+        f"{n} unsolvable: {reason}" for reason, n in Counter(r["reason"] for r in rows).items() if reason
+    )
+    lines.append(f"{_total(rows, 'generated') / len(rows):,.0f} generated on average; in all {_times(rows)}")
+    return "\n".join(lines)
+
+
+def _times(rows: Sequence[Row]) -> str:
+    search, preparation = _total(rows, "seconds"), _total(rows, "compile_seconds")
+    return f"{search:.3f} s of search, after {preparation:.1f} s of compiling or loading"
+
+
+def _total(rows: Sequence[Row], column: str) -> float:
+    return sum(float(row[column]) for row in rows)

@@ -1,0 +1,105 @@
+"""Artifacts that are built once and shared by every run and process."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from experiments.files import checksum, digest, read_manifest, write_json
+from experiments.terminal import warn
+from heuristics.tables import in_memory
+from search.domain import Array
+from search.errors import InputError
+from search.provenance import code_version, hardware
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    def get_or_build(
+        self, kind: str, spec: dict[str, Any], build: Callable[[Path], float]
+    ) -> tuple[Path, dict[str, Any]]:
+        """The folder and manifest for `spec`, which holds every setting that affects the result.
+
+        `build` fills a temporary folder and returns the seconds that it worked. A rename then publishes the
+        folder, so a killed build leaves nothing that would be trusted. A damaged entry is built again.
+        """
+        folder = self.root / kind / digest({"format": FORMAT, "spec": spec})
+        if manifest := _sound_manifest(folder):
+            return folder, manifest
+        with locked(folder.with_suffix(".lock")):
+            if manifest := _sound_manifest(folder):
+                return folder, manifest
+            if folder.exists():
+                warn(f"{folder} is damaged; building it again")
+                shutil.rmtree(folder)
+            temporary = folder.with_suffix(".building")
+            shutil.rmtree(temporary, ignore_errors=True)
+            temporary.mkdir()
+            try:
+                manifest = _build(temporary, spec, build)
+                temporary.rename(folder)
+            finally:
+                shutil.rmtree(temporary, ignore_errors=True)
+        return folder, manifest
+
+    def table(self, spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, float]:
+        """A `TableSource`: the memory-mapped table, and the seconds that it took to build."""
+
+        def save(folder: Path) -> float:
+            table, seconds = in_memory(spec, build)
+            np.save(folder / "table.npy", table)
+            return seconds
+
+        folder, manifest = self.get_or_build("tables", spec, save)
+        return np.asarray(np.load(folder / "table.npy", mmap_mode="r")), manifest["seconds"]
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Holds a lock between processes, and says so if it has to wait."""
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        warn(f"Waiting for another process, which holds {path}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _build(folder: Path, spec: dict[str, Any], build: Callable[[Path], float]) -> dict[str, Any]:
+    seconds = build(folder)
+    manifest = {
+        "format": FORMAT,
+        "spec": spec,
+        "seconds": seconds,
+        "checksums": _checksums(folder),
+        "code_version": code_version(),
+        "hardware": hardware(),
+    }
+    write_json(folder / MANIFEST, manifest)
+    return manifest
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    return {file.name: checksum(file) for file in folder.iterdir() if file.name != MANIFEST}
+
+
+def _sound_manifest(folder: Path) -> dict[str, Any] | None:
+    try:
+        manifest = read_manifest(folder / MANIFEST, FORMAT)
+        return manifest if manifest.get("checksums") == _checksums(folder) else None
+    except (FileNotFoundError, InputError):
+        return None

@@ -1,0 +1,104 @@
+import pytest
+
+from experiments.inputs.graphs import read_graph, read_node_values
+from experiments.inputs.instances import read_instances
+from search.domains.tiles import Tiles
+from search.errors import InputError
+
+A, B = "1 2 3 0", "1 2 0 3"
+CLEAN = f"id,state,optimal\nx,{A},0\ny,{B},1\n"
+EDGES = "from,to,cost\nNA,007,1.5\n007,7,2\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text):
+        (tmp_path / "in.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / "in.csv"
+
+    return saved
+
+
+def read(path):
+    domain = Tiles(2, 2)
+    return [(item.id, domain.format(item.state), item.optimal) for item in read_instances(path, domain)]
+
+
+SAVING = [
+    lambda text: text,
+    lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    lambda text: text.replace("\n", "\r"),
+    lambda text: text.replace(",", ";").replace(".", ","),
+    lambda text: text.replace(",", "\t"),
+    lambda text: text.replace(",", " , ").replace("\n", "  \n"),
+    lambda text: text.partition("\n")[0].upper() + "\n" + text.partition("\n")[2],
+    lambda text: "My data, of the best state\n\n" + text.replace("\n", "\n,,\n\n"),
+    lambda text: text.replace("\n", ",\n"),
+    lambda text: "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines()),
+]
+
+
+@pytest.mark.parametrize("saving", SAVING)
+def test_tables_as_people_save_them(saved, saving):
+    assert read(saved(saving(CLEAN))) == [("x", A, 0), ("y", B, 1)]
+    graph = read_graph(saved(saving(EDGES)), "7")
+    assert graph.nodes == ["007", "7", "NA"]
+    assert graph.data.costs.tolist() == [2, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        (f"{A}\n\n# a note\n{B}", "01"),
+        (f" 7 {A}\n 9  {B}\n", "79"),
+        ("7: 1,2,3,0\n9: 1,2,0,3\n", "79"),
+        ("State\n1,2,3,0\n1,2,0,3\n", "01"),
+        (f'note,state\nfirst,"1,2,3,0"\n,{B}\n', "01"),
+    ],
+)
+def test_other_forms_of_instance_file(saved, text, ids):
+    assert read(saved(text)) == [(ids[0], A, None), (ids[1], B, None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"Title\n{CLEAN}z,1 2 3,2\n", "line 5: a state of .* has 4 numbers, not 3"),
+        (f"{CLEAN}z,,2\n", "line 4: .* not 0"),
+        (f"{CLEAN}z,1,2,3,0,2\n", "line 4: 6 cells under 3 columns"),
+        (f"{CLEAN}z,{A},many\n", "line 4: optimal must be a number"),
+        (f"{A}\n1 {B}\n", "line 2: .* not 5"),
+        (f"id,board\n1,{A}\n", "line 1: .* a column named `state`"),
+        (f"state,state\n{A},{B}\n", "line 1: the column state appears twice"),
+        (f'state,note\n{A},"open\n{B},\n', "line 3: unexpected end"),
+        ("id,state\n", "holds no instances"),
+        (CLEAN.encode("utf-16"), "is not UTF-8"),
+    ],
+)
+def test_no_instance_is_skipped_silently(saved, text, message):
+    with pytest.raises(InputError, match=f"in.csv.*{message}"):
+        read(saved(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{EDGES}7,NA,-1\n", "line 4: cost must be a number from 0 up"),
+        (f"{EDGES}7,NA,nan\n", "line 4: cost must be a number"),
+        (f"{EDGES}7,NA,inf\n", "line 4: cost must be finite"),
+        (f"{EDGES}7,NA\n", "line 4: cost must be a number"),
+        (f"{EDGES},NA,1\n", "line 4: an edge needs both"),
+        ("from;to;cost\n7;8;1,234\n", "line 2: cost 1,234 is ambiguous"),
+        ("7,8,1\n", "no header with the columns from, to, cost"),
+    ],
+)
+def test_bad_edges(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_graph(saved(text), "7")
+
+
+@pytest.mark.parametrize(("rows", "message"), [("8,1", "line 2: '8' is not a node"), ("7,0\n7,1", "line 3")])
+def test_bad_node_values(saved, rows, message):
+    graph = read_graph(saved(EDGES), "7")
+    with pytest.raises(InputError, match=message):
+        read_node_values(graph, saved(f"node,h\n{rows}\n"))

@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from experiments.files import write_csv
+from experiments.reporting.effort import branching_factor
+
+TRICKY = "=1+1 <script>[red]*a*|b $x^$"
+
+
+def fake_run(folder, label, outcomes, *, count=3, domain="d", instances="set"):
+    """An outcome is (cost, lower bound, generated), with no cost where the search was capped."""
+    rows = [
+        {"state": f"s{i}", "status": "solved" if cost else "node_limit", "cost": cost, "optimal": None}
+        | {"lower_bound": bound, "generated": nodes, "expanded": 1, "seconds": nodes / 100, "h": 1}
+        for i, (cost, bound, nodes) in enumerate(outcomes)
+    ]
+    manifest = {"format": 1, "domain": domain, "instances": instances, "heuristic": "zero", "label": label}
+    manifest |= {"search": "astar", "search_label": "astar", "unit_costs": True, "admissible": True}
+    manifest |= {"bytes": 0, "build_seconds": 0, "hardware": "a machine", "threads": 1, "code_version": "1"}
+    manifest["settings"] = {"instances": {"count": count, "digest": "0"}}
+    Path("runs", folder).mkdir(parents=True)
+    Path("runs", folder, "solve.run.json").write_text(json.dumps(manifest))
+    if rows:
+        write_csv(Path("runs", folder, "results.csv"), rows)
+
+
+@pytest.fixture
+def summary(hstar, table):
+    def summary(*columns):
+        hstar("report")
+        return {row["label"]: [row[name] for name in columns] for row in table("runs/summary.csv")}
+
+    return summary
+
+
+def test_a_capped_method_is_not_flattered(summary):
+    fake_run("a", "A", [(4, 4, 10), (5, 5, 10), (None, 3, 1000)])
+    fake_run("b", "B", [(4, 4, 20), (5, 5, 20), (9, 9, 500)])
+    assert summary("solved", "attempted", "common", "generated") == {
+        "A": ["2", "3", "2", "10"],
+        "B": ["3", "3", "2", "20"],
+    }
+
+
+def test_optima_that_one_run_proved_judge_another(summary):
+    fake_run("a", "exact", [(4, 4, 50), (8, 8, 50)], count=2)
+    fake_run("b", "rough", [(4, 2, 10), (12, 6, 20)], count=2)
+    assert summary("optimal_rate", "cost_ratio", "proved_gap") == {
+        "exact": ["1", "1", "0"],
+        "rough": ["0.5", "1.25", "1"],
+    }
+
+
+def test_runs_of_one_label_are_pooled_and_unfinished_ones_show(summary):
+    fake_run("a0", "A", [(4, 4, 10)], count=1)
+    fake_run("a1", "A", [(4, 4, 30)], count=1)
+    fake_run("b", "B", [], count=1)
+    assert summary("runs", "solved", "generated") == {"A": ["2", "2", "20"], "B": ["1", "0", ""]}
+    assert "Not finished: B with astar has tried 0 of 1" in Path("runs/report.md").read_text()
+
+
+def test_a_run_that_has_only_begun(summary):
+    fake_run("b", "B", [])
+    assert summary("solved") == {"B": ["0"]}
+
+
+def test_text_stays_text(hstar, table):
+    fake_run("a", TRICKY, [(4, 4, 10), (5, 5, 30)], count=2)
+    assert TRICKY in hstar("report")
+    assert "=1+1 &lt;script&gt;[red]*a*|b $x^$" in Path("runs/report.html").read_text()
+    assert r"=1+1 \<script\>\[red\]\*a\*\|b \$x^\$" in Path("runs/report.md").read_text()
+    assert table("runs/summary.csv")[0]["label"] == f"'{TRICKY}"
+
+
+def test_published_figures_stand_beside_ours_but_apart(hstar, table):
+    fake_run("a", "ours", [(4, 4, 10)], domain="6x6 tiles (blank_last)", instances="deepcubea, first 100")
+    hstar("report")
+    page = Path("runs/report.md").read_text()
+    assert "| DeepCubeA, first 100 (published) | batched weighted A\\* | 100/100 |  | 126.65 |" in page
+    assert "It counts illegal moves" in page
+    assert [row["label"] for row in table("runs/summary.csv")] == ["ours"]
+    assert [row["mean_cost"] for row in table("runs/published.csv")] == ["126.65", "124.652"]
+
+
+def test_branching_factor():
+    """2 + 4 + 8 = 14; a path; and the textbook's 52 nodes at depth 5."""
+    found = branching_factor(np.array([14.0, 7, 52, 3]), np.array([3.0, 7, 5, 1]))
+    assert found == pytest.approx([2, 1, 1.92, 3], abs=0.005)
