@@ -98,6 +98,7 @@ def _search(
     run: Run, heuristics: Sequence[Heuristic], open_list: OpenList, weights: tuple[float, float], size: int
 ) -> Result:
     require_count("batch_size", size)
+    size = int(size)
     if (result := run.trivial_result()) is not None:
         return result
     domain, large_size = run.domain, _TIES_TOGETHER if open_list is BUCKETS else size
@@ -143,6 +144,7 @@ def _result(run: Run, search: Search, heuristics: Sequence[Heuristic], status: S
         bound = math.inf
     else:
         bound = frontier_kernel(run.domain.rules)(run.domain.data, nodes, search.batch.parent, admissible)
+    bound = max(bound, search.queue.floor.item())  # with an inconsistent h, the least open f can fall
     counters = {name: int(progress[name]) for name in ("expanded", "generated", "reopened")}
     evaluated = len(nodes) * len(heuristics)
     return run.result(status, actions, bound, stored=len(nodes), evaluated=evaluated, **counters)

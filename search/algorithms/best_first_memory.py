@@ -16,7 +16,8 @@ from search.structures.open_list import NO_NODE, OpenList, Queue
 
 _MOST_CHILDREN = 2**22  # of one batch
 _FIRST_NODES, _FIRST_POOL_BYTES = 2**11, 2**16 + 2**15
-_SMALL = 2**22  # nodes; below this, growing less often is worth more than the memory
+_FACTORS = (2, 1.5, 1.25)  # of growth: the first that the limit allows
+_SMALL = 2**23  # nodes; up to here, indexing them less often is worth more than the memory
 
 
 def new_search(
@@ -25,7 +26,8 @@ def new_search(
     """Ready to start, with room for the children of `parents` nodes in a batch; None if that is too much."""
     domain, rules, estimator = run.domain, run.domain.rules, heuristics[0].estimator
     h_dtype = np.int32 if estimator is not None and estimator.integral else np.float64
-    node, child = _dtypes(rules, domain.cost_dtype, h_dtype, len(heuristics) > 1, domain.branching < 2**15)
+    g_dtype = np.dtype(domain.cost_dtype)
+    node, child = _dtypes(rules, g_dtype, h_dtype, len(heuristics) > 1, domain.branching < 2**15)
     room = max(min(parents * domain.branching, _MOST_CHILDREN), domain.branching, 1)
     rows = np.empty((room, rules.width), rules.dtype)
     rows[0] = run.row
@@ -46,20 +48,18 @@ def enlarged(run: Run, search: Search) -> Search | None:
     table, queue, held = search.table, search.queue, _nbytes(search)
     load = int(search.progress["load"][0])
     if load > len(queue.pools[0]):
-        for length in _sizes(load):
+        for length in (int(load * factor) for factor in _FACTORS):
             if run.affords(held + length * sum(pool.itemsize for pool in queue.pools)):
                 pools = tuple(extended(pool, queue.marks[i], length) for i, pool in enumerate(queue.pools))
                 return search._replace(queue=queue._replace(pools=pools))
         return None
-    for capacity in _sizes(len(table.nodes)):
+    leaps = [factor for factor in (8, 4) if len(table.nodes) * factor <= _SMALL]
+    for capacity in (int(len(table.nodes) * factor) for factor in (*leaps, *_FACTORS)):
         if capacity <= MOST_NODES and run.affords(held + table_bytes(table.nodes.dtype, capacity)):
-            return search._replace(table=grown(run.domain.rules, table, capacity))
+            return search._replace(
+                table=grown(run.domain.rules, table, capacity, lambda: run.limit_reached(0))
+            )
     return None
-
-
-def _sizes(size: int) -> list[int]:
-    """The sizes to grow to, best first."""
-    return [size * quarters // 4 for quarters in (16, 8, 6, 5) if quarters < 16 or size < _SMALL]
 
 
 def _nbytes(search: Search) -> int:

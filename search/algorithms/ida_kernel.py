@@ -12,6 +12,7 @@ import numpy as np
 
 from search.algorithms.ida_steps import Estimates, Moves, Walk
 from search.domain import Rules
+from search.expansion import copy_hook
 from search.intrinsics import atomic_add
 from search.jit import Hook, Kernel, hook
 from search.structures.automaton import END
@@ -29,10 +30,11 @@ def progress_dtype(number: Any) -> np.dtype[Any]:
 
 
 @cache
-def frame_dtype(number: Any) -> np.dtype[Any]:
-    return np.dtype(
-        [(name, number) for name in "gh"] + [("cursor", np.int64), ("action", np.int64)], align=True
-    )
+def frame_dtype(rules: Rules, number: Any) -> np.dtype[Any]:
+    """`cursor` is that of the node's next move, and `action` its latest. `resume` is the depth of the nearest
+    ancestor that has moves left, or -1: backtracking is one jump, with no loop for the processor to guess."""
+    numbers = [("g", number), ("h", number), *((name, np.int64) for name in ("cursor", "resume", "action"))]
+    return np.dtype([*numbers, ("row", np.uint64, (rules.words,))], align=True)
 
 
 @cache
@@ -42,14 +44,18 @@ def ida_kernel(rules: Rules, moves: Moves, estimates: Estimates, needs_python: b
         rules.is_goal,
         estimates.prepare,
         estimates.store,
-        _advance(moves, estimates),
+        _advance(rules, moves, estimates),
     )
 
     def depth_first(data: Any, walk: Walk, pause: int) -> int:
         progress = walk.progress[0]
         depth, expanded, generated, cut = progress.depth, progress.expanded, progress.generated, progress.cut
         frame, limits, goal_h = walk.frames[depth], (progress.bound, progress.split), progress.goal_h
-        node, deepest, outcome = (depth, frame.cursor, frame.g, frame.h), progress.deepest, EXHAUSTED
+        node, deepest, outcome = (
+            (depth, frame.cursor, frame.g, frame.h, frame.resume),
+            progress.deepest,
+            EXHAUSTED,
+        )
         while depth >= 0:
             if needs_python and progress.staged:
                 count, progress.staged = progress.staged, 0
@@ -75,7 +81,7 @@ def ida_kernel(rules: Rules, moves: Moves, estimates: Estimates, needs_python: b
             node, generated, cut = advance(data, walk, node, limits, generated, cut)
             depth = node[0]
         frame = walk.frames[max(depth, 0)]
-        progress.depth, frame.cursor, frame.g, frame.h = node
+        progress.depth, frame.cursor, frame.g, frame.h, frame.resume = node
         progress.expanded, progress.generated, progress.cut, progress.deepest = (
             expanded,
             generated,
@@ -87,31 +93,36 @@ def ida_kernel(rules: Rules, moves: Moves, estimates: Estimates, needs_python: b
     return Kernel(depth_first)
 
 
-def _advance(moves: Moves, estimates: Estimates) -> Hook:
-    next_move, descend, ascend, child_h = moves.next, moves.descend, moves.ascend, estimates.child_h
+def _advance(rules: Rules, moves: Moves, estimates: Estimates) -> Hook:
+    next_move, may_go_on, is_cycle = moves
+    apply, copy, child_h = rules.apply, copy_hook(rules), estimates.child_h
 
     @hook
     def advance(data: Any, walk: Walk, node: Any, limits: Any, generated: int, cut: Any) -> Any:
         """Go on to the next node within the bound; its depth is -1 if there is none."""
-        (depth, cursor, g, h), (bound, split) = node, limits
+        (depth, cursor, g, h, resume), (bound, split) = node, limits
         while True:
             action, step, cursor, first = next_move(data, walk, depth, cursor)
             if action == END:
-                depth -= 1
-                if depth < 0:
-                    return (depth, cursor, g, h), generated, cut
-                frame = walk.frames[np.uintp(depth)]
-                cursor, g, h = frame.cursor, frame.g, frame.h
-                ascend(data, walk, depth, frame.action)
+                if resume < 0:
+                    return (resume, cursor, g, h, resume), generated, cut
+                depth, frame = resume, walk.frames[np.uintp(resume)]
+                cursor, g, h, resume = frame.cursor, frame.g, frame.h, frame.resume
+                copy(frame.row, walk.row)
                 continue
             generated += 1
             estimate = child_h(walk, depth, action, h)
             if g + step + estimate > bound:
                 cut = min(cut, g + step + estimate)
-            elif (depth != split or _claims(walk)) and descend(data, walk, depth, action):
+            elif depth != split or _claims(walk):
                 frame = walk.frames[np.uintp(depth)]
-                frame.cursor, frame.g, frame.h, frame.action = cursor, g, h, action
-                return (depth + 1, np.int64(first), g + step, estimate), generated, cut
+                frame.cursor, frame.g, frame.h, frame.resume, frame.action = cursor, g, h, resume, action
+                copy(walk.row, frame.row)
+                apply(data, walk.row, action)
+                if not is_cycle(walk, depth):
+                    resume = depth if may_go_on(walk, cursor) else resume
+                    return (depth + 1, np.int64(first), g + step, estimate, resume), generated, cut
+                copy(frame.row, walk.row)
 
     return advance
 

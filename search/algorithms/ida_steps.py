@@ -18,8 +18,7 @@ class Walk(NamedTuple):
     """One thread's depth-first walk. What is not needed for its kind of moves or estimates has no columns."""
 
     row: Array  # (width,): the current node, changed in place
-    frames: Array  # (depths,) records: a node's g and h, the cursor of its next move, its latest action
-    saved: Array  # (depths, width): the rows of the path
+    frames: Array  # (depths,) records of the nodes on the path
     memos: Array  # (depths, memo size)
     values: Array  # (depths, branching): the h of each child, by action
     children: Array  # (branching, width)
@@ -32,8 +31,8 @@ class Walk(NamedTuple):
 
 class Moves(NamedTuple):
     next: Hook  # (data, walk, depth, cursor) -> action or END, its cost, the next cursor, the child's cursor
-    descend: Hook  # (data, walk, depth, action) -> False if the child is on the path, and so not entered
-    ascend: Hook  # (data, walk, depth, action): back to the node at `depth`
+    may_go_on: Hook  # (walk, cursor) -> False only if `next` would give END
+    is_cycle: Hook  # (walk, depth) -> whether walk.row is on the path down to `depth`
 
 
 class Estimates(NamedTuple):
@@ -42,33 +41,35 @@ class Estimates(NamedTuple):
     child_h: Hook  # (walk, depth, action, h)
 
 
-@cache
-def automaton_moves(rules: Rules) -> Moves:
-    """A cursor is a place in the automaton's edges. Moves cost 1, and are undone by their inverses."""
-    apply, undoing = rules.apply, undoing_hook(rules)
+@hook
+def _next_edge(data: Any, walk: Walk, depth: int, cursor: int) -> tuple[int, int, int, int]:
+    edge = walk.edges[np.uintp(cursor)]
+    return edge.action, 1, cursor + 1, edge.next
 
-    @hook
-    def next_move(data: Any, walk: Walk, depth: int, cursor: int) -> tuple[int, int, int, int]:
-        edge = walk.edges[np.uintp(cursor)]
-        return edge.action, 1, cursor + 1, edge.next
 
-    @hook
-    def descend(data: Any, walk: Walk, depth: int, action: int) -> bool:
-        apply(data, walk.row, action)
-        return True
+@hook
+def _has_edge(walk: Walk, cursor: int) -> bool:
+    return walk.edges[np.uintp(cursor)].action != END
 
-    @hook
-    def ascend(data: Any, walk: Walk, depth: int, action: int) -> None:
-        apply(data, walk.row, undoing(action))
 
-    return Moves(next_move, descend, ascend)
+@hook
+def _never(walk: Walk, depth: int) -> bool:
+    return False
+
+
+@hook
+def _always(walk: Walk, cursor: int) -> bool:
+    return True
+
+
+# A cursor is a place in the automaton's edges, and moves cost 1.
+AUTOMATON_MOVES = Moves(_next_edge, _has_edge, _never)
 
 
 @cache
 def plain_moves(rules: Rules) -> Moves:
-    """A cursor is an action. The path is kept and never crossed, so even cycles of zero cost end."""
-    action_count, cost, apply, words = rules.action_count, rules.cost, rules.apply, rules.words
-    copy, undoing = copy_hook(rules), undoing_hook(rules)
+    """A cursor is an action. The path is never crossed, so even cycles of zero cost end."""
+    action_count, cost, words, undoing = rules.action_count, rules.cost, rules.words, undoing_hook(rules)
 
     @hook
     def next_move(data: Any, walk: Walk, depth: int, cursor: int) -> tuple[int, Any, int, int]:
@@ -80,23 +81,16 @@ def plain_moves(rules: Rules) -> Moves:
         return END, 0, cursor, 0
 
     @hook
-    def descend(data: Any, walk: Walk, depth: int, action: int) -> bool:
-        copy(walk.row, walk.saved[depth])
-        apply(data, walk.row, action)
+    def is_cycle(walk: Walk, depth: int) -> bool:
         for above in range(depth, -1, -1):
             difference = np.uint64(0)
             for i in range(words):
-                difference |= load_word(walk.row, i) ^ load_word(walk.saved[above], i)
+                difference |= load_word(walk.row, i) ^ load_word(walk.frames[above].row, i)
             if difference == 0:
-                ascend(data, walk, depth, action)
-                return False
-        return True
+                return True
+        return False
 
-    @hook
-    def ascend(data: Any, walk: Walk, depth: int, action: int) -> None:
-        copy(walk.saved[depth], walk.row)
-
-    return Moves(next_move, descend, ascend)
+    return Moves(next_move, _always, is_cycle)
 
 
 @cache

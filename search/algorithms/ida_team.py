@@ -63,7 +63,7 @@ class Team:
             self._repeated.update({name: (threads - 1) * top[name] for name in _COUNTS})
 
     def _choose_split(self, root: Root, subtrees: int) -> tuple[int, dict[str, int]]:
-        """A depth with that many subtrees below it, if there is one, and the counts of the tree above them."""
+        """A depth with that many subtrees below it, if there is one, and the counts of the tree above."""
         walker, split, met = self._walkers[0], 0, 0
         while True:
             before = {name: self.count(name) for name in _COUNTS}

@@ -17,8 +17,8 @@ from search.algorithms.ida_kernel import (
     progress_dtype,
 )
 from search.algorithms.ida_steps import (
+    AUTOMATON_MOVES,
     Walk,
-    automaton_moves,
     batch_estimates,
     incremental_estimates,
     plain_moves,
@@ -31,7 +31,7 @@ from search.structures.automaton import EDGE
 
 NO_TICKETS = 2**62  # no subtree has this number
 _FIRST_DEPTHS = 128
-_BY_DEPTH = ("frames", "saved", "memos", "values")
+_BY_DEPTH = ("frames", "memos", "values")
 
 
 class Root(NamedTuple):
@@ -47,7 +47,7 @@ class Walker:
     def __init__(self, run: Run, heuristic: Heuristic, by_automaton: bool, tickets: Array) -> None:
         domain, rules, estimator = run.domain, run.domain.rules, heuristic.estimator
         self._run, self._heuristic, self._pace = run, heuristic, Pace(run)
-        moves = automaton_moves(rules) if by_automaton else plain_moves(rules)
+        moves = AUTOMATON_MOVES if by_automaton else plain_moves(rules)
         self.incremental = estimator is not None and estimator.update is not None and estimator.integral
         if estimator is not None and self.incremental:
             estimates, memo_size, branching = incremental_estimates(estimator), estimator.memo_size, 0
@@ -58,8 +58,7 @@ class Walker:
         self._infinity = 2**62 if run.whole_costs else math.inf
         self.walk = Walk(
             row=_apart(rules.width, rules.dtype),
-            frames=np.empty(_FIRST_DEPTHS, frame_dtype(number)),
-            saved=np.empty((_FIRST_DEPTHS, 0 if by_automaton else rules.width), rules.dtype),
+            frames=np.empty(_FIRST_DEPTHS, frame_dtype(rules, number)),
             memos=np.zeros((_FIRST_DEPTHS, memo_size), np.int32),
             values=np.empty((_FIRST_DEPTHS, branching), number),
             children=np.empty((branching, rules.width), rules.dtype),
@@ -80,7 +79,7 @@ class Walker:
         """Stand at the start. The children of nodes at depth `split` need tickets."""
         self.walk, self.actions, progress = self.walk._replace(edges=root.edges), None, self.progress
         self.walk.row[:] = self._run.row
-        self.walk.frames[0] = (0, root.h, root.cursor, 0)
+        self.walk.frames[0] = (0, root.h, root.cursor, -1, 0, 0)
         progress["bound"], progress["cut"], progress["split"] = root.bound, self._infinity, split
         progress["depth"], progress["met"], progress["ticket"] = 0, 0, -1
 
@@ -112,7 +111,8 @@ class Walker:
         arrays = {name: getattr(self.walk, name) for name in _BY_DEPTH}
         if not self._run.affords(3 * threads * sum(array.nbytes for array in arrays.values())):
             return False
-        self.walk = self.walk._replace(**{name: np.concatenate([a, a]) for name, a in arrays.items()})
+        doubled: dict[str, Any] = {name: np.concatenate([array, array]) for name, array in arrays.items()}
+        self.walk = self.walk._replace(**doubled)
         return True
 
 

@@ -30,10 +30,8 @@ class Run:
         self.row = to_rows(domain, self.start[None])[0]
         self.h = float(heuristic.of_rows(self.row[None])[0])
         goals, bounds = inspect(domain, self.row[None])
-        self._at_goal, self._bound = (
-            bool(goals[0]),
-            max(float(bounds[0]), self.h if heuristic.admissible else 0.0),
-        )
+        self._at_goal = bool(goals[0])
+        self._bound = max(float(bounds[0]), self.h if heuristic.admissible else 0.0)
         self._megabytes = limits.memory_mb
         self.whole_costs = domain.unit_costs or domain.cost_dtype is np.int32
 
@@ -89,8 +87,8 @@ class Run:
             actions = tuple(map(int, actions))
             cost = float(sum(replay(self.domain, self.start, actions)[1].tolist()))
             bound = min(bound, cost)
-        times = {"seconds": self.seconds, "compile_seconds": self.compile_seconds}
-        return Result(status=status, actions=actions, cost=cost, lower_bound=bound, **times, **counters)
+        counters |= {"seconds": self.seconds, "compile_seconds": self.compile_seconds}
+        return Result(status=status, actions=actions, cost=cost, lower_bound=bound, **counters)
 
 
 class Pace:
@@ -109,5 +107,5 @@ class Pace:
 
 
 def require_count(name: str, value: int) -> None:
-    if not 1 <= value <= 2**26:
+    if not isinstance(value, int | np.integer) or not 1 <= value <= 2**26:
         raise InputError(f"{name} is a whole number from 1 to {2**26:,}, not {value}")

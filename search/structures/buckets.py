@@ -55,8 +55,8 @@ def _stack_pop(queue: Queue, stack: int) -> int:
 @hook
 def _push(queue: Queue, nodes: Array, node: int) -> None:
     marks, record = queue.marks, nodes[np.uintp(node)]
-    level, h = marks[_LEVEL], min(np.int64(record.h), _H_STACKS - 1)
-    f = min(np.int64(record.g) + np.int64(record.h), level + _F_STACKS - 1)
+    level, h = marks[_LEVEL], min(record.h, _H_STACKS - 1)
+    f = min(int(record.g + record.h), level + _F_STACKS - 1)
     waits = f > level
     marks[_SIZE] += 1 - waits
     marks[_WAITING] += waits
@@ -68,6 +68,7 @@ def _push(queue: Queue, nodes: Array, node: int) -> None:
 def _raise_level(queue: Queue, nodes: Array) -> None:
     marks = queue.marks
     marks[_LEVEL] += 1
+    queue.floor[0] = marks[_LEVEL]
     stack = _BY_F + (marks[_LEVEL] & (_F_STACKS - 1))
     while marks[np.uintp(stack)]:
         marks[_WAITING] -= 1

@@ -34,17 +34,26 @@ def heap_push(heap: Array, size: int, priority: float, tie: Any, node: int) -> N
 
 
 @hook
+def _first_of(heap: Array, one: int, other: int) -> int:
+    entry = heap[np.uintp(other)]
+    return one + (other - one) * _precedes(entry.priority, entry.tie, heap[np.uintp(one)])
+
+
+@hook
 def heap_pop(heap: Array, size: int) -> None:
-    """Remove heap[0] from a heap that held `size` entries."""
-    last, hole, size = heap[np.uintp(size - 1)], 0, size - 1
-    while 4 * hole + 1 < size:
-        best = 4 * hole + 1
-        for child in range(best + 1, min(best + 4, size)):
-            entry = heap[np.uintp(child)]
-            best = child if _precedes(entry.priority, entry.tie, heap[np.uintp(best)]) else best
-        below = heap[np.uintp(best)]
-        if not _precedes(below.priority, below.tie, last):
+    """Remove heap[0] from a heap that held `size` entries.
+
+    The hole sinks to a leaf with no branch to mispredict, and the last entry rises from there, seldom far.
+    """
+    hole, last = 0, size - 1
+    while 4 * hole + 1 < last:
+        child = 4 * hole + 1
+        left = _first_of(heap, child, child + 1)
+        best = _first_of(heap, left, _first_of(heap, min(child + 2, last), min(child + 3, last)))
+        if best == last:
             break
+        below = heap[np.uintp(best)]
         _put(heap[np.uintp(hole)], below.priority, below.tie, below.node)
         hole = best
-    _put(heap[np.uintp(hole)], last.priority, last.tie, last.node)
+    entry = heap[np.uintp(last)]
+    heap_push(heap, hole, entry.priority, entry.tie, entry.node)

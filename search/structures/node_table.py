@@ -6,7 +6,7 @@ a node that does not match. Equality is always decided on the whole key. Numpy a
 pages for arrays of 4 MiB and more.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -18,13 +18,13 @@ from search.jit import Hook, Kernel, hook
 from search.structures.packing import packing
 
 MOST_NODES = 2**30
-_INDEXED_AT_ONCE = 2**22  # Ctrl-C and limits are heard between these
+_INDEXED_AT_ONCE = 2**20  # Ctrl-C and limits are heard between these
 
 
 class NodeTable(NamedTuple):
     nodes: Array  # (capacity,) records: `key`, and the fields that the search asked for
     slots: Array  # (a power of two, at least twice the capacity,) uint32; 0 is empty
-    count: Array  # (1,) int64
+    count: Array  # type: ignore[assignment]  # (1,) int64
 
 
 class TableHooks(NamedTuple):
@@ -45,11 +45,13 @@ def new_table(dtype: np.dtype[Any], capacity: int) -> NodeTable:
     return NodeTable(np.empty(capacity, dtype), _empty_slots(capacity), np.zeros(1, np.int64))
 
 
-def grown(rules: Rules, table: NodeTable, capacity: int) -> NodeTable:
-    """A larger table with the same nodes under the same numbers."""
+def grown(rules: Rules, table: NodeTable, capacity: int, stop: Callable[[], Any] = bool) -> NodeTable:
+    """A larger table with the same nodes under the same numbers; `table` itself if `stop()` comes true."""
     count = int(table.count[0])
     larger = NodeTable(extended(table.nodes, count, capacity), _empty_slots(capacity), table.count)
     for first in range(0, count, _INDEXED_AT_ONCE):
+        if stop():
+            return table
         _indexer(rules)(larger, first, min(first + _INDEXED_AT_ONCE, count))
     return larger
 
@@ -66,7 +68,8 @@ def _slot_count(capacity: int) -> int:
 
 
 def _empty_slots(capacity: int) -> Array:
-    return np.zeros(_slot_count(capacity), np.uint32)
+    # Not np.zeros: some Linux versions split a huge page that is read before it is first written.
+    return np.full(_slot_count(capacity), 0, np.uint32)
 
 
 @hook

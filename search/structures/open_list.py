@@ -20,7 +20,7 @@ class Queue(NamedTuple):
     marks: Array  # int64, at first zeros; marks[i] is how much of pools[i] is in use
     g_weight: float
     weight: float
-    floor: Array  # (1,) float64, for an open list to keep its lower bound in
+    floor: Array  # (1,) float64: a lower bound on the optimum, if the open list keeps one
 
 
 class OpenList(NamedTuple):
