@@ -149,7 +149,7 @@ def _linear_conflict(tiles: Tiles) -> Estimator:
 
     @hook
     def leavers(row: Array, line: Any, one: Any, other: Any) -> int:
-        """Tiles outside a longest increasing run, by patience sorting, with cells `one` and `other` swapped."""
+        """Tiles outside a longest increasing subsequence, by patience sorting, with two cells swapped."""
         tops, count = np.uint64(0), 0
         for i in range(length):
             cell = line_cells[line, i]

@@ -73,6 +73,15 @@ class Symmetry(NamedTuple):
         return images
 
 
+class Ranking(NamedTuple):
+    """A numbering of states, with no gaps, that covers all the solvable ones."""
+
+    size: int
+    rank: Hook  # (data, row) -> its number, or a negative number for an unsolvable state that has none
+    unrank: Hook  # (data, number, row): writes the state, but not the derived cells
+    formula: str = ""  # of the size, for messages
+
+
 class Domain(ABC):
     name: str  # for messages and tables
     identity: dict[str, Any]  # JSON; equal exactly when states, moves, costs and goal are
@@ -111,6 +120,10 @@ class Domain(ABC):
         if self.rules.inverse is None:
             raise InputError(f"{self.name} has no backward moves")
         return self
+
+    def ranking(self) -> Ranking:
+        """Lets a plain array hold a value for every state."""
+        raise InputError(f"{self.name} has no numbering of its states")
 
     def symmetry_to(self, identity: dict[str, Any]) -> Symmetry | None:
         """A map from this domain's states to those of the different domain with that identity."""

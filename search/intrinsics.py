@@ -78,3 +78,17 @@ def _atomic(operation: str) -> Any:
 # (array, index, value): change `array[index]` indivisibly, and return what it held.
 atomic_add = _atomic("add")
 atomic_or = _atomic("or")
+
+
+@intrinsic
+def match_32(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """A uint64 whose bit i, for i below 32, says whether `array[index + i]` is the integer `value`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(args[2].type, 32)
+        items = builder.load(address(context, builder, signature.args[0], args[0], args[1], vector), align=1)
+        first = builder.insert_element(vector(None), args[2], _I32(0))
+        repeated = builder.shuffle_vector(first, first, ir.VectorType(_I32, 32)(None))
+        return builder.zext(builder.bitcast(builder.icmp_unsigned("==", items, repeated), _I32), _I64)
+
+    return types.uint64(array, types.intp, array.dtype), build

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from search.domain import Array, Domain, Rules
+from search.domain import Array, Domain, Ranking, Rules
 from search.errors import InputError
 from search.expansion import replay
 from search.jit import hook
@@ -40,6 +40,16 @@ def _apply(graph: Adjacency, row: Array, action: int) -> None:
 @hook
 def _is_goal(graph: Adjacency, row: Array) -> bool:
     return row[0] == graph.goal
+
+
+@hook
+def _rank(graph: Adjacency, row: Array) -> int:
+    return row[0]
+
+
+@hook
+def _unrank(graph: Adjacency, number: int, row: Array) -> None:
+    row[0] = number
 
 
 class Graph(Domain):
@@ -78,6 +88,9 @@ class Graph(Domain):
         goal, edges = self.format(self.goal), digest.hexdigest()
         self.identity = {"domain": "graph", "edges": edges, "goal": goal}
         self.name = f"graph {edges[:8]} (goal {goal})"
+
+    def ranking(self) -> Ranking:
+        return Ranking(self.values, _rank, _unrank)
 
     def backward(self) -> "Graph":
         return self._reversed

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import Array, Domain, Rules
+from search.domain import Array, Domain, Ranking, Rules
 from search.domains.permutations import (
     MOST_CELLS,
     equals_hook,
@@ -16,6 +16,7 @@ from search.domains.permutations import (
 )
 from search.errors import InputError
 from search.jit import hook
+from search.structures.ranking import placement_ranking, require_rankable
 
 
 class Pancake(Domain):
@@ -45,6 +46,10 @@ class Pancake(Domain):
 
     def random_states(self, count: int, rng: np.random.Generator) -> Array:
         return random_permutations(count, self.size, rng)
+
+    def ranking(self) -> Ranking:
+        require_rankable(self.size, self.name, formula := f"{self.size}!")
+        return placement_ranking(self.size, tuple(reversed(range(self.size))))._replace(formula=formula)
 
     def contexts(self, states: Array) -> Array:
         return np.zeros(len(states), np.int64)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import ILLEGAL, Array, Domain, Rules, Symmetry
+from search.domain import ILLEGAL, Array, Domain, Ranking, Rules, Symmetry
 from search.domains.permutations import (
     MOST_CELLS,
     equals_hook,
@@ -16,6 +16,7 @@ from search.domains.permutations import (
 )
 from search.errors import InputError
 from search.jit import hook
+from search.structures.ranking import lehmer, require_rankable
 
 GOALS = ("blank_last", "blank_first")
 MOVES = "ULRD"  # of the blank, in the order of Korf's node counts
@@ -87,6 +88,10 @@ class Tiles(Domain):
         swap_1_and_2 = np.array([0, 2, 1, *range(3, self.values)], np.uint8)
         return np.where(self.solvable(states)[:, None], states, swap_1_and_2[states])
 
+    def ranking(self) -> Ranking:
+        require_rankable(self.values, self.name, formula := f"{self.values}!/2")
+        return _ranking(self)._replace(formula=formula)
+
     def symmetry_to(self, identity: dict[str, Any]) -> Symmetry | None:
         """Half a turn of the board, with the tiles renumbered, exchanges the two goals."""
         if identity != self._other_convention().identity:
@@ -151,3 +156,26 @@ def _rules(tiles: Tiles) -> Rules:
         derive=find_blank,
         inverse=(3, 2, 1, 0),
     )
+
+
+@cache
+def _ranking(tiles: Tiles) -> Ranking:
+    """The code's last digit orders the last two tiles. Parity decides that, so the digit is left out."""
+    cells, code = tiles.values, lehmer(tiles.values, tuple(range(tiles.values)))
+    encode, decode, colour = code.encode, code.decode, sum(np.divmod(np.arange(cells), tiles.cols))
+    at_goal = (np.triu(tiles.goal[:, None] > tiles.goal).sum() + colour[tiles.home[0]]) % 2
+    parity = (colour + at_goal) % 2  # (blank,): of the inversions of a solvable state
+    per_blank = np.uint64(code.size // cells // 2)
+
+    @hook
+    def rank(data: Any, row: Array) -> int:
+        number, inversions = encode(row)
+        return number >> 1 if (inversions & 1) == parity[row[cells]] else -1
+
+    @hook
+    def unrank(data: Any, number: int, row: Array) -> None:
+        swap = (decode(2 * number, row) & 1) != parity[np.uint64(number) // per_blank]
+        for cell in range(cells):
+            row[cell] = 2 * cells - 3 - row[cell] if swap & (row[cell] >= cells - 2) else row[cell]
+
+    return Ranking(code.size // 2, rank, unrank)

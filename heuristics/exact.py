@@ -1,0 +1,145 @@
+"""The true cost to go of every state: as a table, as counts of states by distance, and as a heuristic."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from heuristics.tables import TableSource, claim_memory, fits, in_memory
+from search.algorithms.backward_dijkstra import settle, states_of
+from search.algorithms.backward_layers import Progress, silent, unreached
+from search.algorithms.backward_sweep import ranks, sweep, unranks
+from search.domain import Array, Domain, Ranking
+from search.errors import InputError
+from search.heuristic import Estimator, Heuristic
+from search.jit import Hook, hook
+
+Layers = list[tuple[float, int]]  # (distance, states) in rising order; whole distances are ints
+_ADVICE = "give a depth limit to count the layers near the goal"
+
+
+@dataclass(frozen=True)
+class DistanceTable:
+    domain: Domain
+    distances: Array  # by rank: unsigned integers after a sweep, float64 after Dijkstra's algorithm
+    build_seconds: float
+
+    def layers(self) -> Layers:
+        return count_layers(self.distances)
+
+    def batches(self, size: int = 2**18) -> Iterator[tuple[Array, Array]]:
+        """Every solvable state once: (count, cells) states with their (count,) float64 distances."""
+        ranking = self.domain.ranking()
+        for first in range(0, len(self.distances), size):
+            part = self.distances[first : first + size]
+            if len(places := np.flatnonzero(part != unreached(part))):
+                yield unranks(self.domain, ranking, first + places), part[places].astype(np.float64)
+
+
+def distance_table(
+    domain: Domain, *, source: TableSource = in_memory, threads: int = 1, progress: Progress = silent
+) -> DistanceTable:
+    try:
+        ranking = domain.ranking()
+    except InputError as error:
+        raise InputError(f"{error}; {_ADVICE}") from None
+
+    def build() -> Array:
+        if _sweeps(domain):
+            return _swept(domain, ranking, np.inf, threads, progress)
+        _claim(domain, ranking, 80, progress)  # the entry, a node, its slots and a place in the heap
+        table, nodes = np.full(ranking.size, np.inf), settle(domain, progress=progress)
+        table[ranks(domain, ranking, states_of(domain, nodes))] = nodes["distance"]
+        return table
+
+    return DistanceTable(domain, *source({"table": "exact", "domain": domain.identity}, build))
+
+
+def exact(
+    domain: Domain, *, source: TableSource = in_memory, threads: int = 1, progress: Progress = silent
+) -> Heuristic:
+    """The perfect heuristic. It is infinite for unsolvable states."""
+    table = distance_table(domain, source=source, threads=threads, progress=progress)
+    distances = np.asarray(table.distances)
+    return Heuristic(
+        "exact",
+        domain,
+        _estimator(domain.ranking().rank),
+        (domain.data, distances, unreached(distances)),
+        admissible=True,
+        consistent=True,
+        nbytes=distances.nbytes,
+        build_seconds=table.build_seconds,
+    )
+
+
+def layer_counts(
+    domain: Domain,
+    depth: float | None = None,
+    *,
+    source: TableSource = in_memory,
+    threads: int = 1,
+    progress: Progress = silent,
+) -> Layers:
+    """How many states lie at each distance from the goal, up to `depth` if given."""
+    if depth is None:
+        return distance_table(domain, source=source, threads=threads, progress=progress).layers()
+    if not depth >= 0:
+        raise InputError(f"a depth limit is at least 0, not {depth}")
+    if ranking := _ranking_for_depth(domain, depth):
+        return count_layers(_swept(domain, ranking, depth, threads, progress))
+    return count_layers(settle(domain, depth, progress)["distance"])
+
+
+def count_layers(distances: Array) -> Layers:
+    counts: Counter[float] = Counter()
+    for first in range(0, len(distances), 2**18):  # counting widens its input eightfold
+        part = distances[first : first + 2**18]
+        if part.itemsize <= 2:
+            counts.update(dict(enumerate(np.bincount(part).tolist())))
+        else:
+            values, sizes = np.unique(part, return_counts=True)
+            counts.update(dict(zip(values.tolist(), sizes.tolist(), strict=True)))
+    del counts[unreached(distances)]
+    return [(int(d) if d == int(d) else d, states) for d, states in sorted(counts.items()) if states]
+
+
+def _sweeps(domain: Domain) -> bool:
+    """A sweep reads the whole table for each layer. One-way moves, as in a graph, may make very many."""
+    return domain.unit_costs and domain.rules.inverse is not None
+
+
+def _ranking_for_depth(domain: Domain, depth: float) -> Ranking | None:
+    """The ranking, if a whole table may be smaller than the nodes within `depth`, at 32 bytes each."""
+    try:
+        ranking = domain.ranking()
+    except InputError:
+        return None
+    worthwhile = _sweeps(domain) and 32 * domain.branching ** int(min(depth, 64)) >= ranking.size
+    return ranking if worthwhile and fits(ranking.size) else None
+
+
+def _swept(domain: Domain, ranking: Ranking, depth: float, threads: int, progress: Progress) -> Array:
+    _claim(domain, ranking, 1, progress)
+    return sweep(domain, ranking, depth=depth, threads=threads, progress=progress)
+
+
+def _claim(domain: Domain, ranking: Ranking, bytes_each: int, progress: Progress) -> None:
+    states = f"{ranking.formula} = {ranking.size:,}" if ranking.formula else f"{ranking.size:,}"
+    claim_memory(
+        f"a table of the {states} states of {domain.name}", bytes_each * ranking.size, _ADVICE, progress
+    )
+
+
+@cache
+def _estimator(rank: Hook) -> Estimator:
+    @hook
+    def estimate(data: Any, row: Array, memo: Array) -> float:
+        domain_data, distances, missing = data
+        number = rank(domain_data, row)
+        return np.inf if number < 0 or distances[number] == missing else float(distances[number])
+
+    return Estimator(estimate, integral=False)

@@ -1,0 +1,48 @@
+"""A heuristic given as a value for each node of a graph."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from search.algorithms.backward_dijkstra import settle, states_of
+from search.domain import Array, Domain
+from search.domains.graph import Graph
+from search.errors import InputError
+from search.heuristic import Estimator, Heuristic
+from search.jit import hook
+
+_ROUNDING = 1 + 1e-12  # 0.8 is not an overestimate of 0.1 + 0.7
+
+
+@hook
+def _estimate(data: Any, row: Array, memo: Array) -> float:
+    return data[0][row[0]]
+
+
+_ESTIMATOR = Estimator(_estimate, integral=False)
+
+
+def node_values(graph: Domain, values: Mapping[str, float]) -> Heuristic:
+    """The `file` heuristic. A node without a value gets 0, and infinity claims a dead end.
+
+    Whether the values are admissible and consistent is worked out from the graph.
+    """
+    if not isinstance(graph, Graph):
+        raise InputError(f"heuristic file is for the graph domain, not {graph.name}")
+    h = np.zeros(graph.values)
+    for node, value in values.items():
+        if not value >= 0:
+            raise InputError(f"node {node!r} has h = {value}; values are from 0 up")
+        h[graph.parse(node)[0]] = value
+    _, heads, costs, goal = graph.data
+    consistent = bool(h[goal] == 0 and (h[graph.tails] <= (costs + h[heads]) * _ROUNDING).all())
+    admissible = consistent or _never_overestimates(graph, h)
+    return Heuristic(
+        "file", graph, _ESTIMATOR, (h,), admissible=admissible, consistent=consistent, nbytes=h.nbytes
+    )
+
+
+def _never_overestimates(graph: Graph, h: Array) -> bool:
+    nodes = settle(graph)
+    return bool((h[states_of(graph, nodes)[:, 0]] <= nodes["distance"] * _ROUNDING).all())

@@ -1,0 +1,40 @@
+"""Where tables come from, and whether there is room to build them."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from search.algorithms.backward_layers import Progress
+from search.domain import Array
+from search.errors import InputError
+from search.jit import compile_seconds
+from search.memory import MEGABYTE, free_megabytes
+
+# (spec, build) -> (the table, the seconds that its build took). The spec is JSON and holds all that affects
+# the table, so a source may return a read-only copy that it kept instead of calling `build`.
+TableSource = Callable[[dict[str, Any], Callable[[], Array]], tuple[Array, float]]
+
+
+def in_memory(spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, float]:
+    """The source that builds every time and keeps nothing."""
+    started = time.perf_counter() - compile_seconds()
+    table = build()
+    table.flags.writeable = False  # like a stored table, so that both use the same kernels
+    return table, time.perf_counter() - compile_seconds() - started
+
+
+def fits(nbytes: int) -> bool:
+    return nbytes <= free_megabytes() * MEGABYTE
+
+
+def claim_memory(what: str, nbytes: int, advice: str, progress: Progress) -> None:
+    """State what a build needs, or refuse it."""
+    need = f"{what} needs {_in_units(nbytes)} of memory"
+    if not fits(nbytes):
+        raise InputError(f"{need}, and {_in_units(int(free_megabytes() * MEGABYTE))} is free; {advice}")
+    progress(need)
+
+
+def _in_units(nbytes: int) -> str:
+    power = min(max(nbytes.bit_length() - 1, 10) // 10, 4)
+    return f"{nbytes / 1024**power:,.1f} {'KMGT'[power - 1]}B"

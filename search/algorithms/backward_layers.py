@@ -1,0 +1,100 @@
+"""Breadth-first search in which a table of distances is also the queue and the set of visited states.
+
+A layer is cut into ranges that threads take in turn. They need no locks: all that any of them writes to an
+entry during a layer is the next depth or what the entry already held.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from search.domain import Array
+from search.errors import InputError
+from search.intrinsics import match_32, trailing_zeros
+from search.jit import hook
+
+Progress = Callable[[str], None]
+_ENTRIES_AT_ONCE = 2**18  # Ctrl-C is heard between these
+
+
+class Layer(NamedTuple):
+    """The counts are estimates, since two threads may both be the first to reach an entry."""
+
+    table: Array
+    depth: int
+    frontier: int  # entries at that depth
+    remaining: int  # entries not reached yet
+
+
+def silent(line: str) -> None:
+    pass
+
+
+def unreached(table: Array) -> Any:
+    """The entry of a state that has no distance."""
+    return np.inf if table.dtype.kind == "f" else np.iinfo(table.dtype).max
+
+
+def in_parallel(work: Callable[[int, int], int], items: int, item_size: int, threads: int) -> int:
+    """The sum of work(first, last) over ranges that cover `items`, each of which is `item_size` entries."""
+    if threads < 1:
+        raise InputError(f"threads is at least 1, not {threads}")
+    step = max(_ENTRIES_AT_ONCE // item_size, 1)
+    firsts = range(0, items, step)
+    lasts = [*firsts[1:], items]
+    if threads == 1 or items <= step:
+        return sum(map(work, firsts, lasts))
+    work(0, 0)  # compile on the thread that accounts for the time
+    with ThreadPoolExecutor(threads) as pool:
+        return sum(pool.map(work, firsts, lasts))
+
+
+def fill_layers(
+    size: int,
+    goal: int,
+    expand: Callable[[Layer, int, int], int],
+    *,
+    item_size: int = 1,
+    most_depth: float = np.inf,
+    threads: int,
+    progress: Progress,
+) -> Array:
+    """(size,) distances from entry `goal`, in the smallest unsigned type that holds them.
+
+    expand(layer, first, last) does the share of those items in marking the next layer, and returns how
+    many entries it marked.
+    """
+    table = np.full(size, 255, np.uint8)
+    table[goal], frontier, reached = 0, 1, 1
+    for depth in count():
+        if not frontier or depth + 1 > most_depth:
+            break
+        progress(f"depth {depth}: {min(reached / size, 1):.1%} of {size:,} entries")
+        if depth + 1 == unreached(table):
+            wider = table.astype(f"u{2 * table.itemsize}")
+            wider[table == unreached(table)] = unreached(wider)
+            table = wider
+        work = partial(expand, Layer(table, depth, frontier, size - reached))
+        frontier = in_parallel(work, size // item_size, item_size, threads)
+        reached += frontier
+    return table
+
+
+@hook
+def find_equal(entries: Array, value: int, out: Array) -> int:
+    """Write the places in `entries` that hold `value` to `out`, and return how many there are."""
+    found, whole = np.uint64(0), len(entries) & -32
+    for first in range(0, whole, 32):
+        matches = match_32(entries, first, value)
+        while matches:
+            out[found] = first + np.int64(trailing_zeros(matches))
+            found += np.uint64(1)
+            matches &= matches - np.uint64(1)
+    for place in range(whole, len(entries)):
+        out[found] = place
+        found += np.uint64(entries[np.uintp(place)] == value)
+    return int(np.int64(found))

@@ -1,0 +1,103 @@
+"""Lehmer codes: a number, with no gaps, for each way to place some distinct values on the cells of a row.
+
+The i-th value's digit counts the cells before its own that none of the values ahead of it in the list takes.
+The first value's digit is the most significant.
+"""
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from search.domain import Array, Ranking
+from search.errors import InputError
+from search.jit import Hook, hook
+
+MOST_PLACED = 16  # a word holds four bits for each
+_FOUR, _NIBBLE = np.uint64(4), np.uint64(15)
+
+
+class Lehmer(NamedTuple):
+    size: int
+    encode: Hook  # (row) -> (number, sum of the digits); for a whole permutation, that sum is its inversions
+    decode: Hook  # (number, row) -> sum of the digits; the free cells all get one value that is not placed
+
+
+def require_rankable(cells: int, name: str, formula: str) -> None:
+    if cells > MOST_PLACED:
+        raise InputError(f"{name} has {formula} states, too many for any table")
+
+
+def digit_weights(cells: int, placed: int) -> Array:
+    """(placed,) what one step of each digit adds to the number."""
+    return np.array([math.perm(cells - 1 - i, placed - 1 - i) for i in range(placed)], np.int64)
+
+
+@cache
+def lehmer(cells: int, values: tuple[int, ...], order: tuple[int, ...] | None = None) -> Lehmer:
+    """The code of the cells that hold `values`. `encode` reads the cells in `order`, if given."""
+    placed, members = len(values), list(values)
+    path = np.array(order or range(cells), np.uintp)
+    weight, shift, later = np.zeros(cells, np.int64), np.zeros(cells, np.uint64), np.zeros(cells, np.uint64)
+    weight[members] = digit_weights(cells, placed)
+    shift[members] = 4 * np.arange(placed)
+    later[members] = [(0x1111111111111110 << 4 * i) % 2**64 for i in range(placed)]
+
+    @hook
+    def encode(row: Array) -> tuple[int, int]:
+        passed, number, total = np.uint64(0), 0, 0  # four bits a value: how many ahead of it have been seen
+        for cell in range(cells):
+            value = row[path[cell]]
+            digit = cell - int(np.int64((passed >> shift[value]) & _NIBBLE))
+            passed += later[value]
+            number += digit * weight[value]
+            total += digit
+        return number, total
+
+    return Lehmer(math.perm(cells, placed), encode, _decoder(cells, values))
+
+
+def _decoder(cells: int, values: tuple[int, ...]) -> Hook:
+    """Inserts the values, last first, each where its digit says: into one word if the row fits in one."""
+    placed, backwards = len(values), np.array(values[::-1], np.uint64)
+    filler = min(set(range(cells)) - set(values), default=0)
+    fillers, in_word = np.uint64(0x1111111111111111 * (filler % 16)), cells <= 16
+
+    @hook
+    def decode(number: int, row: Array) -> int:
+        rest, word, total = np.uint64(number), fillers, 0
+        row[:cells] = filler
+        for i in range(placed):
+            radix = np.uint64(cells - placed + 1 + i)
+            rest, digit = rest // radix, rest % radix
+            total += int(np.int64(digit))
+            if in_word:
+                above = word >> _FOUR * digit << _FOUR * digit
+                word = (word ^ above) | (backwards[i] << _FOUR * digit) | (above << _FOUR)
+            else:
+                for cell in range(cells - 1, np.int64(digit), -1):
+                    row[cell] = row[cell - 1]
+                row[digit] = backwards[i]
+        if in_word:
+            for cell in range(cells):
+                row[cell] = (word >> _FOUR * np.uint64(cell)) & _NIBBLE
+        return total
+
+    return decode
+
+
+@cache
+def placement_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
+    """States that have `values` on the same cells share a number."""
+    size, encode, decode = lehmer(cells, values)
+
+    @hook
+    def rank(data: Any, row: Array) -> int:
+        return encode(row)[0]
+
+    @hook
+    def unrank(data: Any, number: int, row: Array) -> None:
+        decode(number, row)
+
+    return Ranking(size, rank, unrank)
