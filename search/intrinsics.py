@@ -92,3 +92,13 @@ def match_32(typing: Any, array: Any, index: Any, value: Any) -> Any:
         return builder.zext(builder.bitcast(builder.icmp_unsigned("==", items, repeated), _I32), _I64)
 
     return types.uint64(array, types.intp, array.dtype), build
+
+
+@intrinsic
+def load_byte(typing: Any, location: Any) -> Any:
+    """The uint8 at an address in an array that the caller keeps alive: picks among arrays with no branch."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.inttoptr(args[0], ir.IntType(8).as_pointer()))
+
+    return types.uint8(types.int64), build

@@ -85,6 +85,14 @@ def fill_layers(
 
 
 @hook
+def mark(table: Array, entry: Any, depth: int) -> bool:
+    """Give the entry that depth, and return True, unless it has been reached."""
+    held = table[entry]
+    table[entry] = min(held, depth)
+    return held > depth
+
+
+@hook
 def find_equal(entries: Array, value: int, out: Array) -> int:
     """Write the places in `entries` that hold `value` to `out`, and return how many there are."""
     found, whole = np.uint64(0), len(entries) & -32

@@ -11,7 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from search.algorithms.backward_layers import Layer, Progress, fill_layers, find_equal, silent, unreached
+from search.algorithms.backward_layers import (
+    Layer,
+    Progress,
+    fill_layers,
+    find_equal,
+    mark,
+    silent,
+    unreached,
+)
 from search.domain import Array, Domain, Ranking, Rules
 from search.expansion import copy_hook, to_rows
 from search.intrinsics import prefetch
@@ -95,15 +103,6 @@ def _expander(rules: Rules, rank: Hook, unrank: Hook) -> Kernel:
             prefetch(table, targets[i])
 
     @hook
-    def push(table: Array, depth: int, count: int, targets: Array) -> int:
-        marked = 0
-        for i in range(count):
-            held = table[targets[i]]
-            table[targets[i]] = min(held, depth + 1)
-            marked += held > depth + 1
-        return marked
-
-    @hook
     def pull(table: Array, block: Array, depth: int, count: int, scratch: _Scratch) -> int:
         """The entries that are marked leave the scratch."""
         places, rows, _, targets = scratch
@@ -128,7 +127,8 @@ def _expander(rules: Rules, rank: Hook, unrank: Hook) -> Kernel:
             for action in range(actions):
                 move_all(data, table, action, count, scratch)
                 if sought == depth:
-                    total += push(table, depth, count, scratch.targets)
+                    for i in range(count):
+                        total += mark(table, scratch.targets[i], depth + 1)
                 else:
                     marked = pull(table, block, depth, count, scratch)
                     total, count = total + marked, count - marked
