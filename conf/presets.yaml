@@ -6,7 +6,7 @@ domain:
   - {name: puzzle8}
 
 heuristic:
-  - {name: pdb, when: {domain: tiles, rows: [2, 3, 4, 5], cols: [2, 3, 4, 5]}}
+  - {name: pdb, when: {domain: tiles, rows: &sides [2, 3, 4, 5, 6, 7, 8], cols: *sides}}
   - {name: linear_conflict, when: {domain: tiles}}
   - {name: gap, when: {domain: pancake}}
   - {name: zero}

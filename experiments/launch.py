@@ -78,7 +78,8 @@ def _run_in_sweep(config: Config, swept: Sequence[str]) -> None:
     """A job's folder under `out` is named by the swept values. Without `out`, it is that of a lone run."""
     values = {key: value.strip("\"'") for key, value in (word.split("=", 1) for word in config.words)}
     name = "+".join(f"{key}={values[key]}" for key in swept)
-    warn(f"[{name}]")
+    if swept:
+        warn(f"[{name}]")
     try:
         run_stage(dataclasses.replace(config, out=config.out and config.out / folder_name(name)))
     except Exception as error:

@@ -86,9 +86,9 @@ def _quality_by_effort(figure: Figure, section: Section) -> str | None:
     methods = pd.concat([ours, theirs], ignore_index=True)
     measure = "optimal_rate" if ours["optimal_rate"].notna().any() else "mean_cost"
     methods = methods[methods[measure].notna() & (methods["generated"] > 0)]
-    if methods[measure].nunique() < 2:
+    if len(methods) < 2:
         return None
-    panels = figure.subplots(1, 2, sharey=True)
+    panels = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.06})
     for axes, effort, name in zip(
         panels, ("generated", "seconds"), ("nodes generated", "seconds"), strict=True
     ):

@@ -71,4 +71,4 @@ def test_pdb_lists_its_tables_and_solve_finds_them_in_the_store(hstar, table):
 def test_overlapping_patterns_are_refused(attempt):
     status, _, err = attempt("pdb heuristic.partition=[[1,2,3],[3,4]]")
     assert status == 1
-    assert "3" in err
+    assert "patterns overlap in 3" in err
