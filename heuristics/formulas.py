@@ -21,6 +21,13 @@ def zero(domain: Domain) -> Heuristic:
     return Heuristic("zero", domain, _bound(no_bound, _unchanged), admissible=True, consistent=True)
 
 
+def domain_bound(domain: Domain) -> Heuristic:
+    """The cheap bound that every domain has."""
+    return Heuristic(
+        "bound", domain, _bound(domain.rules.bound), domain.data, admissible=True, consistent=True
+    )
+
+
 def misplaced(domain: Domain) -> Heuristic:
     """The tiles that are not at home; the blank is not a tile."""
     return _formula("misplaced", domain, Tiles, _misplaced)
@@ -54,7 +61,7 @@ def _formula(name: str, domain: Domain, kind: type[D], estimator: Callable[[D], 
 
 
 @cache
-def _bound(bound: Hook, update: Hook) -> Estimator:
+def _bound(bound: Hook, update: Hook | None = None) -> Estimator:
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> int:
         return bound(data, row)

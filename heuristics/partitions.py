@@ -14,10 +14,10 @@ Pattern = tuple[int, ...]
 Partition = str | Sequence[Sequence[int]]
 
 # name: (the side of the board, the patterns for the goal with the blank first)
-_NAMED = {
+_NAMED: dict[str, tuple[int, list[Pattern]]] = {
     "4-4": (3, [(1, 2, 3, 4), (5, 6, 7, 8)]),
-    "5-5-5": (4, [(1, 2, 3, 6, 7), (4, 5, 8, 9, 12), (10, 11, 13, 14, 15)]),
-    "6-6-3": (4, [(1, 2, 3), (4, 5, 8, 9, 12, 13), (6, 7, 10, 11, 14, 15)]),
+    "5-5-5": (4, [(1, 4, 5, 8, 12), (2, 3, 6, 7, 11), (9, 10, 13, 14, 15)]),
+    "6-6-3": (4, [(1, 4, 5, 8, 9, 12), (2, 3, 6, 7, 10, 11), (13, 14, 15)]),
     "7-8": (4, [(1, 2, 3, 4, 5, 6, 7), (8, 9, 10, 11, 12, 13, 14, 15)]),
     "6-6-6-6": (
         5,
@@ -26,11 +26,11 @@ _NAMED = {
 }
 _DEFAULTS = {(3, 3): "4-4", (4, 4): "6-6-3"}
 _QUICK_ENTRIES = 2**25  # in all the tables of a default
-_QUICK_CELLS = 64  # on larger boards, only patterns too small to improve on linear conflict are quick
+_QUICK_CELLS = 32  # on larger boards, the tables that are quick to build are weaker than linear conflict
 
 
 def default_partition(domain: Domain) -> Partition | None:
-    """The best additive partition that builds in seconds. None for all but tile puzzles of up to 64 cells."""
+    """The best additive partition that builds in seconds. None for all but tile puzzles of up to 32 cells."""
     if not isinstance(domain, Tiles) or domain.values > _QUICK_CELLS:
         return None
     if name := _DEFAULTS.get((domain.rows, domain.cols)):
@@ -53,14 +53,13 @@ def patterns_of(domain: Domain, partition: Partition, additive: bool) -> tuple[P
     for pattern in partition:
         for item in pattern:
             if not isinstance(item, Integral) or item not in allowed:
-                raise InputError(
-                    f"a pattern of {domain.name} holds numbers from {allowed[0]} to {allowed[-1]}, not {item!r}"
-                )
+                span = f"{allowed[0]} to {allowed[-1]}"
+                raise InputError(f"a pattern of {domain.name} holds numbers from {span}, not {item!r}")
         if len(set(pattern)) < len(pattern):
             raise InputError(f"the pattern {list(pattern)} holds a number twice")
         if additive and (shared := used & set(pattern)):
             raise InputError(
-                f"patterns overlap in {', '.join(map(str, sorted(shared)))}, so their sum could overestimate; "
+                f"patterns overlap in {', '.join(map(str, sorted(shared)))}, so a sum could overestimate; "
                 "make them disjoint, or take their maximum with additive=false"
             )
         used |= set(pattern)
@@ -85,10 +84,10 @@ def _named(domain: Domain, name: str) -> tuple[Pattern, ...]:
 def _winding(tiles: Tiles) -> list[int]:
     """The tiles along a path through bands two cells wide, so that each stretch of it is a compact block.
 
-    It starts opposite the blank's home.
+    It starts at the blank's home: a pattern with both tiles beside it must make the last move.
     """
     board = tiles.goal.reshape(tiles.rows, tiles.cols)
-    board = board[::-1, ::-1] if tiles.goal[0] == 0 else board
+    board = board if tiles.goal[0] == 0 else board[::-1, ::-1]
     board = board.T if tiles.rows > tiles.cols else board
     bands = [board[top : top + 2].T for top in range(0, len(board), 2)]
     path = np.concatenate([(band[::-1] if i % 2 else band).ravel() for i, band in enumerate(bands)])

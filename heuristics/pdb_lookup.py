@@ -98,7 +98,7 @@ def _updater(tiles: Tiles, view: View, patterns: tuple[Pattern, ...], compress: 
     sign = np.sign(advance)
 
     @hook
-    def update(data: Any, row: Array, action: int, h: int, memo: Array, child_memo: Array) -> int:
+    def update(data: Any, row: Array, action: int, h: Any, memo: Array, child_memo: Array) -> int:
         blank, move = row[cells], np.uintp(action)
         target = neighbours[blank, move]
         tile, digits = row[target], 0

@@ -57,7 +57,7 @@ def regions_of(tiles: Tiles, pattern: Pattern) -> Regions:
         move_to[by_region],
         np.searchsorted(kinds, slots).astype(np.uint8)[by_region],
         orders,
-        np.array([_shuffle(orders, *divmod(kind, size)) for kind in kinds]),
+        np.array([_shuffle(orders, *divmod(kind, size)) for kind in kinds.tolist()]),
         int(goal_region) * len(orders) + int(_order_numbers(np.argsort(homes)[None])[0]),
     )
 
@@ -98,7 +98,7 @@ def _set_numbers(cells: int, sets: Array) -> Array:
     """Their places in the list that `combinations` makes."""
     size = sets.shape[1]
     later = np.array([[math.comb(cells - 1 - cell, size - i) for cell in range(cells)] for i in range(size)])
-    return math.comb(cells, size) - 1 - sum(later[i][sets[:, i]] for i in range(size))
+    return math.comb(cells, size) - 1 - later[np.arange(size), sets].sum(axis=1)
 
 
 def _order_numbers(orders: Array) -> Array:

@@ -17,7 +17,6 @@ from search.memory import MEGABYTE, free_megabytes
 from search.structures.heap import ENTRY, heap_pop, heap_push
 from search.structures.node_table import (
     MOST_NODES,
-    NodeTable,
     extended,
     grown,
     new_table,
@@ -80,7 +79,7 @@ def _settler(rules: Rules, weighted: bool) -> Kernel:
     (_, pack, unpack, digest, _), (_, find, add) = packing(rules), table_hooks(rules)
 
     @hook
-    def reach(table: NodeTable, heap: Array, state: Any, row: Array, key: Array, distance: float) -> None:
+    def reach(table: Any, heap: Array, state: Any, row: Array, key: Array, distance: float) -> None:
         pack(row, key)
         node = find(table, key, digest(key))
         if node < 0:
@@ -93,7 +92,7 @@ def _settler(rules: Rules, weighted: bool) -> Kernel:
             state.queued += 1
 
     @hook
-    def take(table: NodeTable, heap: Array, state: Any) -> int:
+    def take(table: Any, heap: Array, state: Any) -> int:
         """The nearest node that is not expanded yet, or -1."""
         if not weighted:
             return state.expanded if state.expanded < table.count[0] else -1

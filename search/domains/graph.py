@@ -71,7 +71,7 @@ class Graph(Domain):
         self.values = len(self.nodes)
         self.goal = self.parse(goal)
         self.walk_length = min(self.values, 1000)
-        tails, heads = (np.array([self.numbers[edge[end]] for edge in edges]) for end in (0, 1))
+        tails, heads = np.array([(self.numbers[tail], self.numbers[head]) for tail, head, _ in edges]).T
         costs = np.array([edge[2] for edge in edges], np.float64)
         self.unit_costs = bool((costs == 1).all())
         self._connect(tails, heads, costs)
@@ -84,7 +84,7 @@ class Graph(Domain):
         self.branching = int(np.diff(first).max())
         digest = hashlib.sha256(json.dumps(self.nodes).encode())
         for array in self.data[:3]:
-            digest.update(array)
+            digest.update(array.data)
         goal, edges = self.format(self.goal), digest.hexdigest()
         self.identity = {"domain": "graph", "edges": edges, "goal": goal}
         self.name = f"graph {edges[:8]} (goal {goal})"

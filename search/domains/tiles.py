@@ -74,7 +74,7 @@ class Tiles(Domain):
         homes = self.home[states].astype(np.uint8)
         swaps = sum((homes[:, i, None] > homes[:, i + 1 :]).sum(axis=1) for i in range(self.values))
         steps = sum(np.divmod(self.contexts(states), self.cols)) + sum(divmod(self.home[0], self.cols))
-        return (swaps + steps) % 2 == 0
+        return np.equal((swaps + steps) % 2, 0)
 
     def why_unsolvable(self, state: Array) -> str | None:
         if self.solvable(state[None])[0]:
@@ -162,7 +162,7 @@ def _rules(tiles: Tiles) -> Rules:
 def _ranking(tiles: Tiles) -> Ranking:
     """The code's last digit orders the last two tiles. Parity decides that, so the digit is left out."""
     cells, code = tiles.values, lehmer(tiles.values, tuple(range(tiles.values)))
-    encode, decode, colour = code.encode, code.decode, sum(np.divmod(np.arange(cells), tiles.cols))
+    encode, decode, colour = code.encode, code.decode, np.add(*np.divmod(np.arange(cells), tiles.cols))
     at_goal = (np.triu(tiles.goal[:, None] > tiles.goal).sum() + colour[tiles.home[0]]) % 2
     parity = (colour + at_goal) % 2  # (blank,): of the inversions of a solvable state
     per_blank = np.uint64(code.size // cells // 2)
