@@ -1,0 +1,71 @@
+"""A trained model, and its folder: model.safetensors and manifest.json. Nothing here imports torch."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from search.domain import Array, Symmetry
+from search.errors import InputError
+from search.files import checksum, read_manifest, write_bytes, write_json
+
+FORMAT = 1
+WEIGHTS, MANIFEST = "model.safetensors", "manifest.json"
+
+
+class Architecture(NamedTuple):
+    kind: Literal["small", "resnet"]
+    width: int  # of the first layer
+    hidden: int  # of the later ones
+    blocks: int = 0  # residual blocks of a resnet
+
+
+class Calibration(NamedTuple):
+    """h = curve(bound + network), where `bound` is the domain's cheap lower bound.
+
+    The curve is linear between curve[i] at i * spacing, and goes on as its last piece does.
+    """
+
+    curve: tuple[float, ...] = (0.0, 1.0)
+    spacing: float = 1.0
+    margin: float | None = None  # what the conservative form subtracts
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    architecture: Architecture
+    tensors: dict[str, Array]  # the torch module's state
+    calibration: Calibration = field(default_factory=Calibration)
+    facts: dict[str, Any] = field(default_factory=dict)  # the domain, and how the model was made
+
+    def relabelled(self, symmetry: Symmetry) -> "Model":
+        """The model that values a state as this one values its image. `first` has a row for each input."""
+        rows = np.add.outer(symmetry.cells * len(symmetry.values), symmetry.values).ravel()
+        return replace(self, tensors=self.tensors | {"first": self.tensors["first"][rows]})
+
+    def save(self, folder: Path) -> None:
+        write_bytes(folder / WEIGHTS, save(self.tensors))
+        parts = {"architecture": self.architecture._asdict(), "calibration": self.calibration._asdict()}
+        write_json(
+            folder / MANIFEST, {"format": FORMAT, "sha256": checksum(folder / WEIGHTS), **parts, **self.facts}
+        )
+
+
+def load_model(folder: Path) -> Model:
+    for name in (MANIFEST, WEIGHTS):
+        if not (folder / name).is_file():
+            hint = f"; did you mean {folder / 'model'}?" if (folder / "model").is_dir() else ""
+            raise InputError(f"{folder} is not a model folder: it has no {name}{hint}")
+    facts = read_manifest(folder / MANIFEST, FORMAT)
+    if facts.get("sha256") != checksum(folder / WEIGHTS):
+        raise InputError(f"{folder / WEIGHTS} is damaged: its checksum is not the one in {MANIFEST}")
+    try:
+        architecture, calibration = (
+            Architecture(**facts.pop("architecture")),
+            Calibration(**facts.pop("calibration")),
+        )
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{folder / MANIFEST} is damaged") from error
+    return Model(architecture, load_file(folder / WEIGHTS), calibration, facts)

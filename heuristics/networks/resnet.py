@@ -1,0 +1,30 @@
+"""DeepCubeA's network (Agostinelli, McAleer, Shmakov and Baldi, 2019)."""
+
+import torch
+from torch import Tensor, nn
+
+
+def _layer(inputs: int, outputs: int) -> list[nn.Module]:
+    return [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs)]
+
+
+class ResNet(nn.Module):
+    """One-hot (cell, value) -> `width` -> `hidden` -> residual blocks of two layers -> 1, batch-normalised."""
+
+    def __init__(self, cells: int, values: int, width: int, hidden: int, blocks: int) -> None:
+        super().__init__()
+        self.values, limit = values, (cells * values) ** -0.5
+        self.first = nn.Parameter(torch.empty(cells * values, width).uniform_(-limit, limit))
+        self.stem = nn.Sequential(nn.BatchNorm1d(width), nn.ReLU(), *_layer(width, hidden), nn.ReLU())
+        self.blocks = nn.ModuleList(
+            nn.Sequential(*_layer(hidden, hidden), nn.ReLU(), *_layer(hidden, hidden)) for _ in range(blocks)
+        )
+        self.last = nn.Linear(hidden, 1)
+
+    def forward(self, states: Tensor) -> Tensor:
+        inputs = nn.functional.one_hot(states.long(), self.values).flatten(1).to(self.first.dtype)
+        units = self.stem(inputs @ self.first)
+        for block in self.blocks:
+            units = (units + block(units)).relu()
+        with torch.autocast(units.device.type, enabled=False):  # 16 bits cannot tell 50.1 from 50.2
+            return self.last(units.float()).squeeze(1)

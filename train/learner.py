@@ -1,0 +1,82 @@
+"""The network in training and its optimiser."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+
+import torch
+from torch import Tensor, nn
+
+from heuristics.networks.model import Model
+from heuristics.networks.modules import mixed_precision, new_module
+from heuristics.networks.small import SmallNetwork
+from search.domain import Array, Domain
+from train.sampling import Examples
+from train.settings import ModelSettings
+
+_WARM_UP_STEPS = 50
+_FALLING_SHARE = 0.7  # of the budget, over which the learning rate falls to 0
+
+
+class Learner:
+    def __init__(
+        self, domain: Domain, settings: ModelSettings, move_cost: float, seed: int, device: torch.device
+    ) -> None:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            self.module = new_module(domain, settings.architecture, move_cost).to(device)
+        self.settings, self.device, self.rate = settings, device, 0.0
+        self.parameters = list(self.module.parameters())
+        memory = 0.99 if settings.kind == "small" else 0.999
+        self.optimiser = torch.optim.Adam(self.parameters, betas=(0.9, memory), fused=True)
+
+    def set_rate(self, step: int, budget_used: float) -> None:
+        if self.settings.decay is None:
+            factor = min((step + 1) / _WARM_UP_STEPS, 1) * min(max(1 - budget_used, 0) / _FALLING_SHARE, 1)
+        else:
+            factor = self.settings.decay**step
+        self.optimiser.param_groups[0]["lr"] = self.rate = self.settings.learning_rate * factor
+
+    def step(self, shards: Sequence[Examples], pool: Executor) -> float:
+        """One update by the mean squared error of a batch. Each shard's gradient has a thread of its own."""
+        others = [pool.submit(self._gradients, shard) for shard in shards[1:]]
+        loss, *gradients = self._gradients(shards[0])
+        for other in others:
+            torch._foreach_add_([loss, *gradients], other.result())
+        for parameter, gradient in zip(self.parameters, gradients, strict=True):
+            parameter.grad = gradient  # Adam does not mind that these are sums and not means
+        self.optimiser.step()
+        return loss.item() / len(shards)
+
+    def _gradients(self, shard: Examples) -> list[Tensor]:
+        states, excess = (torch.from_numpy(array).to(self.device) for array in shard)
+        with mixed_precision(self.device):
+            loss = nn.functional.mse_loss(self.module(states), excess)
+        gradients = torch.autograd.grad(loss, self.parameters)
+        return [loss.detach(), *gradients]
+
+    def settle(self) -> bool:
+        """End a round: bring the weights into the range of the compiled network. Are they all finite?"""
+        if isinstance(self.module, SmallNetwork):
+            self.module.constrain()
+        return all(parameter.detach().sum().isfinite() for parameter in self.parameters)
+
+    def snapshot(self) -> Model:
+        return Model(self.settings.architecture, _to_arrays(self.module.state_dict()))
+
+    def state(self) -> dict[str, Array]:
+        moments = self.optimiser.state_dict()["state"]
+        flat = {f"adam.{i}.{name}": tensor for i, group in moments.items() for name, tensor in group.items()}
+        return _to_arrays({**self.module.state_dict(), **flat})
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        tensors = {name: torch.from_numpy(array) for name, array in state.items()}
+        moments: dict[int, dict[str, Tensor]] = {}
+        for name in [name for name in tensors if name.startswith("adam.")]:
+            _, index, moment = name.split(".")
+            moments.setdefault(int(index), {})[moment] = tensors.pop(name)
+        self.module.load_state_dict(tensors)
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+
+
+def _to_arrays(tensors: Mapping[str, Tensor]) -> dict[str, Array]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}

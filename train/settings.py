@@ -1,0 +1,71 @@
+"""What a training run can be told. These are the config groups `train`, `model` and `target`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from heuristics.networks.compiled import BLOCK
+from heuristics.networks.model import Architecture
+from search.errors import InputError
+
+DEFAULT_SECONDS = 180.0
+
+
+def _require_positive(group: str, settings: object, *names: str) -> None:
+    for name in names:
+        if (value := getattr(settings, name)) is not None and not 0 < value < float("inf"):
+            raise InputError(f"{group}.{name} must be above 0, not {value}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings:
+    """With both budgets, the first to run out ends the run; with neither, it takes DEFAULT_SECONDS."""
+
+    seconds: float | None = None  # all but compilation, so validation and calibration too
+    steps: int | None = None
+    checkpoint_seconds: float = 10.0
+
+    def __post_init__(self) -> None:
+        _require_positive("train", self, "seconds", "steps", "checkpoint_seconds")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    kind: Literal["small", "resnet"] = "small"
+    width: int = 256
+    hidden: int = 32
+    blocks: int = 0
+    batch_size: int = 2048
+    learning_rate: float = 3e-3
+    decay: float | None = None  # of the rate at each step; by default it falls to 0 as the budget ends
+    calibrate: bool = True
+
+    def __post_init__(self) -> None:
+        _require_positive("model", self, "width", "hidden", "batch_size", "learning_rate", "decay")
+        if self.kind == "small" and (self.width % BLOCK or self.hidden % 4 or self.blocks):
+            raise InputError(
+                f"the small model needs a width that {BLOCK} divides, a hidden that 4 divides, and no blocks"
+            )
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture(self.kind, self.width, self.hidden, self.blocks)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetSettings:
+    labels: Literal["backup", "walk_length", "exact", "solutions"] = "backup"
+    horizon: int = 1  # moves that a backup looks ahead
+    search_share: float = 0.5  # of the states come from beam searches, and the rest from random walks
+    search_width: int = 4  # of those beams, of a longer backup, and of the searches for solutions
+    walk_length: int | None = None  # by default the domain's
+    refresh_steps: int = 8  # between renewals of the network that labels
+    refresh_loss: float | None = None  # renew it only when the loss is below this
+
+    def __post_init__(self) -> None:
+        _require_positive(
+            "target", self, "horizon", "search_width", "walk_length", "refresh_steps", "refresh_loss"
+        )
+        if not 0 <= self.search_share < 1:
+            raise InputError(f"target.search_share is at least 0 and below 1, not {self.search_share}")
+        if self.search_share and self.labels == "walk_length":
+            raise InputError("only random walks have a length: set target.search_share=0")
