@@ -172,5 +172,5 @@ def test_bad_settings_are_refused(domain, options, cause):
 
 def test_a_table_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr("heuristics.tables.free_megabytes", lambda: 1)
-    with pytest.raises(InputError, match=r"57,657,600 entries.*needs .* 1\.0 MB is free"):
+    with pytest.raises(InputError, match=r"518,918,400 entries.*needs .* 1\.0 MB is free"):
         pattern_database(Tiles(4, 4, "blank_first"), "7-8")
