@@ -12,9 +12,10 @@ from hydra.utils import get_object
 from omegaconf import OmegaConf
 
 from experiments.config import Group
-from experiments.files import checksum, digest
+from experiments.files import digest
 from experiments.options import convert, parameters, unknown
 from search.errors import InputError
+from search.files import checksum
 from search.heuristic import Heuristic
 
 # Parameters that a stage supplies, which are therefore not keys.

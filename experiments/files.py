@@ -1,38 +1,23 @@
-"""Writing the project's files, whole or not at all, and naming them by what they hold."""
+"""Writing CSV files, and naming folders by what they hold."""
 
 import csv
 import hashlib
 import io
 import json
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from search.errors import InputError
+from search.files import write_bytes
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _LONGEST_NAME = 100
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        temporary.write_bytes(content)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
-
-
-def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[Any, Any]]) -> None:
@@ -61,25 +46,9 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def folder_name(text: str) -> str:
     """`text` if it is safe as the name of a folder; else a likeness of it that no other text shares."""
     safe = re.sub(r"[^\w.=+-]+", "_", text)
     return (
         safe if safe == text and len(safe) <= _LONGEST_NAME else f"{safe[:_LONGEST_NAME]}-{digest(text)[:8]}"
     )
-
-
-def read_manifest(path: Path, version: int) -> dict[str, Any]:
-    try:
-        manifest = json.loads(path.read_bytes())
-        found = manifest["format"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged") from error
-    if found != version:
-        raise InputError(f"{path} has format {found}, and this version of hstar reads format {version}")
-    return manifest

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from experiments.config import Config
-from experiments.files import digest, folder_name, read_manifest, write_json
+from experiments.files import digest, folder_name
 from experiments.store import locked
 from search.errors import InputError
+from search.files import read_manifest, write_json
 from search.memory import MEGABYTE
 from search.provenance import code_version, hardware
 

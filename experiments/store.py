@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-from experiments.files import checksum, digest, read_manifest, write_json
+from experiments.files import digest
 from experiments.terminal import warn
 from heuristics.tables import in_memory
 from search.domain import Array
 from search.errors import InputError
+from search.files import checksum, read_manifest, write_json
 from search.provenance import code_version, hardware
 
 FORMAT = 1

@@ -11,10 +11,10 @@ from numpy._core.multiarray import _reconstruct
 
 from experiments.choices import choose, read_conf
 from experiments.config import Group
-from experiments.files import checksum
 from experiments.terminal import warn
 from search.domain import Domain
 from search.errors import InputError
+from search.files import checksum
 
 Source = dict[str, Any]
 Row = tuple[int, str, float | None]  # id, state, optimal cost

@@ -12,12 +12,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from experiments.config import Config
-from experiments.files import write_bytes, write_csv, write_text
+from experiments.files import write_csv, write_text
 from experiments.reporting import tables
 from experiments.reporting.plots import figures
 from experiments.reporting.sections import Section, collect
 from experiments.terminal import say, show_table
 from search.errors import InputError
+from search.files import write_bytes
 
 _LEADING = ["stage", "domain", "instances", "heuristic", "label"]
 
