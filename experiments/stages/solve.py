@@ -57,7 +57,7 @@ def _solve(
     heuristic = choice.bind(**supplied)()
     find = search.built(**supplied).bind(domain=domain, heuristic=heuristic, threads=config.cores // workers)
     values = heuristic(instances.states).tolist()
-    limits = " ".join(f"limits.{key}={value:g}" for key, value in vars(config.limits).items() if value)
+    limits = " ".join(f"limits.{key}={value:,.15g}" for key, value in vars(config.limits).items() if value)
     facts = describe(config, domain, choice, heuristic) | {
         "instances": instances.name,
         "unit_costs": domain.unit_costs,
