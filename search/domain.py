@@ -72,6 +72,11 @@ class Symmetry(NamedTuple):
         images[..., self.cells] = self.values[states]
         return images
 
+    @property
+    def inputs(self) -> Array:
+        """The image of each pair (cell, value), numbered cell * values + value."""
+        return np.add.outer(self.cells * len(self.values), self.values).ravel()
+
 
 class Ranking(NamedTuple):
     """A numbering of states, with no gaps, that covers all the solvable ones."""
@@ -90,7 +95,7 @@ class Domain(ABC):
     goal: Array  # (cells,)
     values: int  # the cells of a state are in range(values)
     branching: int  # the greatest action count
-    walk_length: int  # a random walk this long from the goal ends in a typical state
+    walk_length: int  # of the random walks that make training states; above most distances
     unit_costs: bool = True
     cost_dtype: type[np.generic] = np.int32  # float64 unless all path costs are integers below 2**30
     implied_value: int | None = None  # a value whose place follows from the others, so networks skip it

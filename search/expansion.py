@@ -157,7 +157,7 @@ def _walk(rules: Rules) -> Kernel:
     action_count, cost, apply, undoing = rules.action_count, rules.cost, rules.apply, undoing_hook(rules)
 
     @hook
-    def choose(data: Any, row: Array, banned: int, draw: int) -> int:
+    def choose(data: Any, row: Array, banned: int, draw: Any) -> int:
         """The legal action that the 32 random bits of `draw` pick, or NO_ACTION."""
         options = 0
         for action in range(action_count(data, row)):

@@ -77,7 +77,6 @@ def _atomic(operation: str) -> Any:
 
 # (array, index, value): change `array[index]` indivisibly, and return what it held.
 atomic_add = _atomic("add")
-atomic_or = _atomic("or")
 
 
 @intrinsic

@@ -62,15 +62,13 @@ def look_ahead(
     for step in range(steps + 1):
         goals = inspect(domain, beams.rows)[0]
         np.minimum.at(found, beams.search[goals], beams.g[goals])
-        beams = (
-            beams.where(hopeful) if not (hopeful := ~goals & (beams.f < found[beams.search])).all() else beams
-        )
+        if not (hopeful := ~goals & (beams.f < found[beams.search])).all():
+            beams = beams.where(hopeful)
         if step == steps or not len(beams.rows):
             break
         before, beams = beams, advance(domain, heuristic, beams, width)[1]
         if paths:
-            ends = inspect(domain, beams.rows)[0]
-            layers.append((before, beams.where(ends)))
+            layers.append((before, beams.where(inspect(domain, beams.rows)[0])))
     np.minimum.at(promised, beams.search, beams.f)
 
     path_rows, path_costs, on_path = [rows[:0]], [found[:0]], np.empty(0, np.int32)

@@ -43,11 +43,10 @@ def calibrate(
     """Spends about `nodes` generated nodes on beam searches, and starts none after `seconds`."""
     states = spread_states(domain, _MOST_STATES, rng)
     values = heuristic(states)
-    # More nodes go equally into more states and wider beams.
-    layers = min(nodes, _MOST_NODES) / (
-        domain.branching * (values.mean() + 1) / 2 if domain.unit_costs else domain.walk_length
-    )
-    count = int(np.clip(2 * layers**0.5, _FEWEST_STATES, _MOST_STATES))
+    depth = values.mean() + 1 if domain.unit_costs else domain.walk_length / 2
+    layers = min(nodes, _MOST_NODES) / (depth * domain.branching / 2)
+    # More nodes go equally into more states and wider beams, and longer solutions need the wider beams.
+    count = int(np.clip(64 * layers**0.5 / depth, _FEWEST_STATES, _MOST_STATES))
     width = int(max(layers / count, 4))
     limits = Limits(nodes=width * domain.branching * domain.walk_length)
 

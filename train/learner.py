@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -25,7 +26,13 @@ class Learner:
             torch.manual_seed(seed)
             self.module = new_module(domain, settings.architecture, move_cost).to(device)
         self.settings, self.device, self.rate = settings, device, 0.0
-        self.parameters = list(self.module.parameters())
+        self.parameters: list[Tensor] = list(self.module.parameters())
+        self.mirror = domain.mirror if settings.tied else None
+        if self.mirror is not None:
+            with torch.no_grad():
+                self._symmetrise(self.parameters)
+                for parameter in self.parameters:  # keep the mean of the biases and the spread of the weights
+                    parameter *= 0.5 if parameter.ndim == 1 else 0.5**0.5
         memory = 0.99 if settings.kind == "small" else 0.999
         self.optimiser = torch.optim.Adam(self.parameters, betas=(0.9, memory), fused=True)
 
@@ -42,10 +49,17 @@ class Learner:
         loss, *gradients = self._gradients(shards[0])
         for other in others:
             torch._foreach_add_([loss, *gradients], other.result())
+        self._symmetrise(gradients)
         for parameter, gradient in zip(self.parameters, gradients, strict=True):
             parameter.grad = gradient  # Adam does not mind that these are sums and not means
         self.optimiser.step()
         return loss.item() / len(shards)
+
+    def _symmetrise(self, tensors: list[Tensor]) -> None:
+        """Weights that start symmetric and get symmetric gradients stay so, and each state teaches twice."""
+        if self.mirror is not None:
+            assert isinstance(self.module, SmallNetwork)
+            torch._foreach_add_(tensors, self.module.mirrored(tensors, torch.from_numpy(self.mirror.inputs)))
 
     def _gradients(self, shard: Examples) -> list[Tensor]:
         states, excess = (torch.from_numpy(array).to(self.device) for array in shard)
@@ -54,10 +68,12 @@ class Learner:
         gradients = torch.autograd.grad(loss, self.parameters)
         return [loss.detach(), *gradients]
 
-    def settle(self) -> bool:
+    def settle(self, states: Array) -> bool:
         """End a round: bring the weights into the range of the compiled network. Are they all finite?"""
         if isinstance(self.module, SmallNetwork):
             self.module.constrain()
+            both = states if self.mirror is None else np.concatenate([states, self.mirror(states)])
+            self.module.recentre(torch.from_numpy(both))
         return all(parameter.detach().sum().isfinite() for parameter in self.parameters)
 
     def snapshot(self) -> Model:

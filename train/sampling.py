@@ -48,7 +48,7 @@ class Sampler:
         self._walk(rng.integers(self.length, size=count))
         scrambled = scramble(domain, rng.integers(1, self.length + 1, size=searches), rng)
         self.beams = start_beams(to_rows(domain, scrambled), np.arange(searches))
-        self.ages = rng.integers(self.length, size=searches) // 4  # spread, so that they never end together
+        self.ages = rng.integers(self.length, size=searches)  # spread, so that they never end together
 
     @property
     def move_cost(self) -> float:
@@ -72,9 +72,7 @@ class Sampler:
         if target.labels == "walk_length":
             return rows, self.walks.costs
         if target.labels == "solutions":
-            outlook = look_ahead(
-                domain, heuristic, rows, self.length // 2 + 1, target.search_width, paths=True
-            )
+            outlook = look_ahead(domain, heuristic, rows, self.length, target.search_width, paths=True)
             return np.concatenate([self.goal, outlook.path_rows]), np.append(0.0, outlook.path_costs)
         if target.labels == "exact":
             labels = heuristic.of_rows(rows)
@@ -83,10 +81,9 @@ class Sampler:
         else:
             walkers = start_beams(self.walks.rows, np.arange(len(self.walks.rows)))
             labels = np.concatenate([advance(domain, heuristic, walkers, 0)[0], beam_backups])
-        # No walk from the goal reaches a dead end, but a search may; it is then worse than any walk.
-        return rows, np.minimum(
-            labels, 2 * self.walks.costs.max() + 1
-        ) if domain.rules.inverse is None else labels
+        if domain.rules.inverse is None:  # a search may reach a dead end, which is then worse than any walk
+            labels = np.minimum(labels, 2 * self.walks.costs.max() + 1)
+        return rows, labels
 
     def _walk(self, steps: Array) -> None:
         rows, last, moves, costs = self.walks
@@ -99,7 +96,7 @@ class Sampler:
         """Take every beam one layer on, and restart those that ended. Returns the old layers' backups."""
         backups, beams = advance(self.domain, heuristic, self.beams, self.target.search_width)
         self.ages += 1
-        ended = (self.ages > self.length // 2) | (np.bincount(beams.search, minlength=len(self.ages)) == 0)
+        ended = (self.ages > self.length) | (np.bincount(beams.search, minlength=len(self.ages)) == 0)
         ended[self.beams.search[inspect(self.domain, self.beams.rows)[0]]] = True
         self.ages[ended] = 0
         starts = to_rows(self.domain, self.domain.random_states(int(ended.sum()), self.rng))

@@ -37,6 +37,7 @@ class ModelSettings:
     batch_size: int = 2048
     learning_rate: float = 3e-3
     decay: float | None = None  # of the rate at each step; by default it falls to 0 as the budget ends
+    symmetric: bool = True  # tie the small network's weights, so that a state and its mirror image read alike
     calibrate: bool = True
 
     def __post_init__(self) -> None:
@@ -45,6 +46,11 @@ class ModelSettings:
             raise InputError(
                 f"the small model needs a width that {BLOCK} divides, a hidden that 4 divides, and no blocks"
             )
+
+    @property
+    def tied(self) -> bool:
+        """Half of the blocks mirror the other half, so their number must be even."""
+        return self.symmetric and self.kind == "small" and self.width % (2 * BLOCK) == 0
 
     @property
     def architecture(self) -> Architecture:

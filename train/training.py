@@ -23,6 +23,7 @@ from train.settings import ModelSettings, TargetSettings
 
 _MOST_STEPS_IN_A_ROUND = 8
 _LEAST_SHARD = 256  # a thread's share of a batch; below it, Python's lock costs more than the thread gains
+_CENTRING_STATES = 256
 _RUNAWAY = 20  # times the cost of a whole walk
 
 
@@ -65,7 +66,8 @@ class Training:
                 self.step, self.states = self.step + 1, self.states + self.shard_size * len(shards)
         loss, largest = float(np.mean(losses)), max(float(abs(shard.excess).max()) for shard in shards)
         ceiling = _RUNAWAY * self.move_cost * max(self.samplers[0].length, self.domain.walk_length)
-        if not (loss**0.5 < ceiling and largest < ceiling and self.learner.settle()):
+        sane = loss**0.5 < ceiling and largest < ceiling
+        if not (sane and self.learner.settle(shards[0].states[:_CENTRING_STATES])):
             raise InputError(
                 f"training diverged at step {self.step} (loss {loss:.3g}, labels up to {largest:.3g}). "
                 "The last good checkpoint is kept. Try a lower model.learning_rate."

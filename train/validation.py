@@ -1,4 +1,4 @@
-"""How good a network is while it trains. The loss says little: it is measured against the network's own labels."""
+"""How good a network is while it trains. The loss says little, since the network makes its own labels."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _STATES, _PROVED_STATES, _PROOF_NODES = 1000, 100, 50_000
 
 
 class Validation:
-    """Without `truth`, errors are measured on the states near enough for a short A* to prove their distance."""
+    """Without `truth`, errors are measured on states near enough for a short A* to prove their distance."""
 
     def __init__(self, domain: Domain, truth: Heuristic | None) -> None:
         rng = np.random.default_rng(0)  # the same states for every run, so that curves compare

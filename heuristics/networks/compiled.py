@@ -60,8 +60,9 @@ def quantise(domain: Domain, tensors: Mapping[str, Array], calibration: Calibrat
         rows, bias = rows - implied[:, None], bias + implied.sum(axis=0, dtype=np.int16)
     step = np.maximum(abs(tensors["second.weight"]).max(axis=1), 1e-12) / 127
     second = np.rint(tensors["second.weight"] / step[:, None]).astype(np.int8)
+    second_bias = tensors["second.bias"] - tensors["second.weight"] @ tensors["centre"]
     scale = float(tensors["scale"])
-    last = np.stack([step / 128, tensors["second.bias"], tensors["last.weight"][0] * scale])
+    last = np.stack([step / 127, second_bias, tensors["last.weight"][0] * scale])
     last = np.tile(last.reshape(3, -1, 4).transpose(1, 0, 2), 4).astype(np.float32)
     first = _aligned(np.concatenate([rows.ravel(), bias]))
     last_bias, curve = float(tensors["last.bias"][0]) * scale, np.array(calibration.curve, np.float64)
@@ -93,7 +94,7 @@ def _first_layer(rules: Rules, values: int, implied: int, width: int, at: _Layou
     starts = np.minimum(np.arange(0, cells, lanes), rules.width - lanes)
     masks = [(1 << min(lanes, cells - s)) - (1 << (k * lanes - s)) for k, s in enumerate(starts.tolist())]
     in_state, parts = np.array(masks, np.uint64), len(starts)
-    load_cells, load_sums = loader(dtype, lanes), loader(np.int16, HALF)
+    load_cells, load_sums = loader(rules.dtype, lanes), loader(np.int16, HALF)
     previous_at, added_at, removed_at, started_at = at.previous, at.added, at.removed, at.started
     previous_end, bias_row = at.added, cells * values * width
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 from safetensors.numpy import load_file, save
 
 from search.domain import Array, Symmetry
@@ -42,8 +41,7 @@ class Model:
 
     def relabelled(self, symmetry: Symmetry) -> "Model":
         """The model that values a state as this one values its image. `first` has a row for each input."""
-        rows = np.add.outer(symmetry.cells * len(symmetry.values), symmetry.values).ravel()
-        return replace(self, tensors=self.tensors | {"first": self.tensors["first"][rows]})
+        return replace(self, tensors=self.tensors | {"first": self.tensors["first"][symmetry.inputs]})
 
     def save(self, folder: Path) -> None:
         write_bytes(folder / WEIGHTS, save(self.tensors))

@@ -1,4 +1,4 @@
-"""From a network's output to the heuristic's value: add the domain's bound, calibrate, and pin the goal to 0."""
+"""From a network's output to h: add the domain's bound, calibrate, and pin the goal to 0."""
 
 from functools import cache
 from typing import Any

@@ -9,7 +9,7 @@ def _layer(inputs: int, outputs: int) -> list[nn.Module]:
 
 
 class ResNet(nn.Module):
-    """One-hot (cell, value) -> `width` -> `hidden` -> residual blocks of two layers -> 1, batch-normalised."""
+    """One-hot (cell, value) -> `width` -> `hidden` -> two-layer residual blocks -> 1, batch-normalised."""
 
     def __init__(self, cells: int, values: int, width: int, hidden: int, blocks: int) -> None:
         super().__init__()

@@ -46,15 +46,17 @@ def _as_vector(context: Any, builder: Any, value: Any, value_type: Any, kind: Ve
 
 
 @cache
-def loader(dtype: type[np.generic], lanes: int) -> Any:
-    """(array, index) -> the `lanes` values of `dtype` that start at array[index], whatever the array's type."""
+def loader(dtype: Any, lanes: int) -> Any:
+    """(array, index) -> `lanes` values of `dtype` from array[index] on, whatever the array's type."""
     kind = Vector(from_dtype(np.dtype(dtype)), lanes)
 
     @intrinsic
     def load(typing: Any, array: Any, index: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             pointee = context.get_value_type(kind)
-            return builder.load(address(context, builder, signature.args[0], *args, pointee), align=1)
+            return builder.load(
+                address(context, builder, signature.args[0], args[0], args[1], pointee), align=1
+            )
 
         return kind(array, types.intp), build
 
@@ -102,26 +104,39 @@ def clip(typing: Any, vector: Any, low: Any, high: Any) -> Any:
 
 
 @intrinsic
-def where_unclipped(typing: Any, clipped: Any, vector: Any) -> Any:
-    """`vector` in the lanes where the floats `clipped` lie strictly between 0 and 1, and 0 elsewhere."""
+def where_unclipped(typing: Any, clipped: Any, high: Any, vector: Any) -> Any:
+    """`vector` in the lanes where the integers `clipped` lie strictly between 0 and `high`, else 0."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        zero, one = (ir.Constant(args[0].type, [value] * clipped.lanes) for value in (0.0, 1.0))
-        above, below = builder.fcmp_ordered(">", args[0], zero), builder.fcmp_ordered("<", args[0], one)
-        return builder.select(builder.and_(above, below), args[1], zero)
+        above = builder.icmp_signed(">", args[0], args[0].type(None))
+        below = builder.icmp_signed("<", args[0], _as_vector(context, builder, args[1], high, clipped))
+        return builder.select(builder.and_(above, below), args[2], args[2].type(None))
 
-    return vector(clipped, vector), build
+    return vector(clipped, high, vector), build
 
 
-@intrinsic
-def to_bytes(typing: Any, vector: Any) -> Any:
-    """The low byte of each lane."""
-    kind = Vector(types.int8, vector.lanes)
+def _conversion(element: Any, convert: Any) -> Any:
+    def operation(typing: Any, vector: Any) -> Any:
+        kind = Vector(element, vector.lanes)
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.trunc(args[0], context.get_value_type(kind))
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return convert(builder, args[0], context.get_value_type(kind))
 
-    return kind(vector), build
+        return kind(vector), build
+
+    return intrinsic(operation)
+
+
+def _round(builder: Any, floats: Any, result: Any) -> Any:
+    """Adding 1.5 * 2**23 leaves the nearest integer in the low bits of a float."""
+    shifted = builder.fadd(floats, floats.type([1.5 * 2**23] * result.count))
+    return builder.trunc(builder.bitcast(shifted, ir.VectorType(_I32, result.count)), result)
+
+
+to_bytes = _conversion(types.int8, ir.IRBuilder.trunc)  # the low byte of each lane
+to_floats = _conversion(types.float32, ir.IRBuilder.sitofp)
+to_shorts = _conversion(types.int16, _round)
+widen = _conversion(types.int32, ir.IRBuilder.sext)
 
 
 @intrinsic
@@ -150,7 +165,9 @@ def dot_products(length: int) -> Any:
             name = "llvm.vector.partial.reduce.add.v4i32.v16i32"
             reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(sums, [sums, wide]), name)
             totals = [cgutils.alloca_once_value(builder, ir.Constant(sums, None)) for _ in range(16)]
-            starts = [address(context, builder, signature.args[k], *args[k : k + 2], chunk) for k in (0, 2)]
+            starts = [
+                address(context, builder, signature.args[k], args[k], args[k + 1], chunk) for k in (0, 2)
+            ]
             step = ir.IntType(64)
             with cgutils.for_range(builder, step(length // 16)) as loop:
                 offsets = [builder.add(loop.index, step(row * length // 16)) for row in range(4)]

@@ -6,7 +6,6 @@ order of their parents, so neighbours in a layer differ in few cells, which a ne
 """
 
 import math
-import os
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from search.algorithms.run import Run, require_count
 from search.domain import NO_ACTION, Array, Domain, Rules
+from search.errors import InputError
 from search.expansion import copy_hook, undoing_hook
 from search.heuristic import Heuristic
 from search.jit import Kernel, hook
@@ -30,6 +30,7 @@ from search.structures.node_table import (
 from search.structures.packing import packing
 
 _FIELDS = (("g", np.float64), ("parent", np.int32), ("action", np.int32))
+_LEAST_SHARE = 1 / 32  # of the width, however the beam tapers
 _AHEAD = 16  # children between a prefetch and its use
 
 
@@ -39,12 +40,25 @@ class Layer(NamedTuple):
     rows: Array  # (capacity, width)
     made: Array  # (capacity,) nodes, beside `rows`, duplicates included
     distinct: NodeTable  # beside the front of `rows`
-    goal: Array  # (1,) node: the cheapest goal of any layer so far
+    goal: Any  # (1,) node: the cheapest goal of any layer so far
 
 
-def beam(domain: Domain, heuristic: Heuristic, start: Array, *, width: int, limits: Limits = NO_LIMITS) -> Result:
-    """No guarantee of a solution or of its cost. Ends when no state of the beam promises a cheaper one."""
+def beam(
+    domain: Domain,
+    heuristic: Heuristic,
+    start: Array,
+    *,
+    width: int,
+    taper: float = 0.0,
+    limits: Limits = NO_LIMITS,
+) -> Result:
+    """No guarantee of a solution or of its cost. Ends when no state of the beam promises a cheaper one.
+
+    A heuristic errs less near the goal, so a layer keeps width x (its least h / the start's h) ** taper.
+    """
     require_count("the beam's width", width)
+    if not 0 <= taper < math.inf:
+        raise InputError(f"the beam's taper is at least 0, not {taper}")
     run = Run(domain, heuristic, start, limits)
     if result := run.trivial_result():
         return result
@@ -57,12 +71,14 @@ def beam(domain: Domain, heuristic: Heuristic, start: Array, *, width: int, limi
     status, complete = None, True
 
     def affords(kept_capacity: int, layer_capacity: int) -> bool:
-        layer_bytes = table_bytes(dtype, layer_capacity) + layer_capacity * (dtype.itemsize + 8 * rules.words + 40)
+        layer_bytes = table_bytes(dtype, layer_capacity) + layer_capacity * (
+            dtype.itemsize + 8 * rules.words + 40
+        )
         return kept_capacity <= MOST_NODES and run.affords(table_bytes(dtype, kept_capacity) + layer_bytes)
 
     while len(front) and not (status := run.limit_reached(generated)):
         made = expand(domain.data, kept, front, layer)
-        if made > len(layer.rows):
+        if made >= len(layer.rows):
             if not affords(len(kept.nodes), 2 * made + len(layer.rows)):
                 status = Status.MEMORY_LIMIT
                 break
@@ -72,12 +88,9 @@ def beam(domain: Domain, heuristic: Heuristic, start: Array, *, width: int, limi
         expanded, generated, evaluated = expanded + len(front), generated + made, evaluated + count
         stored = max(stored, int(kept.count[0]) + count)
         g = layer.distinct.nodes["g"][:count]
-        f = g + heuristic.of_rows(layer.rows[:count])
-        if not generated - made: h0 = (f-g).min()
-        w = width
-        if (T := float(os.environ.get("TAPER", 0))) and count:
-            w = max(int(width * min(1, ((f-g).min() / h0 / float(os.environ.get("KNEE",1)))) ** T), width // 64, 1)
-        chosen = _least(f, w, float(goal["g"][0]))
+        h = heuristic.of_rows(layer.rows[:count])
+        f, share = g + h, (h.min(initial=run.h) / run.h) ** taper if 0 < run.h < math.inf else 1
+        chosen = _least(f, math.ceil(width * max(share, _LEAST_SHARE)), float(goal["g"][0]))
         complete &= len(chosen) == np.count_nonzero((f if heuristic.admissible else g) < goal["g"][0])
         if (needed := int(kept.count[0]) + len(chosen)) > len(kept.nodes):
             capacity = 1 << (needed.bit_length() + (needed < 2**18))
@@ -168,9 +181,9 @@ def _kernels(rules: Rules) -> tuple[Kernel, Kernel, Kernel]:
             ahead = digest(layer.made[np.uintp(min(i + _AHEAD, made - 1))].key)
             touch(kept, ahead)
             touch(layer.distinct, ahead)
-            node = layer.made[i]
+            node: Any = layer.made[i]
             earlier = find(kept, node.key, digest(node.key))
-            if node.g >= layer.goal[0].g or (earlier >= 0 and kept.nodes[earlier].g <= node.g):
+            if node.g >= layer.goal[0].g or (earlier >= 0 and kept.nodes[np.uintp(earlier)].g <= node.g):
                 continue
             if is_goal(data, layer.rows[i]):
                 link(layer.goal[0], node.g, node.parent, node.action)
@@ -183,11 +196,10 @@ def _kernels(rules: Rules) -> tuple[Kernel, Kernel, Kernel]:
         enter(kept, layer.made[0])
 
     def expand(data: Any, kept: NodeTable, front: Array, layer: Layer) -> int:
-        """The number of children; more than the layer's capacity if they did not fit."""
+        """The number of children. They fit only if that leaves a row free, for their parents."""
         made = generate(data, kept, front, layer)
-        if made >= len(layer.rows):
-            return made + 1
-        deduplicate(data, kept, layer, made)
+        if made < len(layer.rows):
+            deduplicate(data, kept, layer, made)
         return made
 
     def keep(layer: Layer, chosen: Array, kept: NodeTable, front: Array) -> None:

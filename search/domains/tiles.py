@@ -39,7 +39,7 @@ class Tiles(Domain):
         self.identity = {"domain": "tiles", "rows": rows, "cols": cols, "goal": goal}
         self.goal = np.roll(np.arange(cells, dtype=np.uint8), -1 if goal == "blank_last" else 0)
         self.home = np.argsort(self.goal)  # (tile,): its cell in the goal
-        self.walk_length = 2 * cells * (rows + cols)
+        self.walk_length = cells * (rows + cols)
         row, col = np.divmod(cell := np.arange(cells), cols)
         inside = np.stack([row > 0, col > 0, col < cols - 1, row < rows - 1], axis=1)
         # (cell, action): where the blank goes; off the board, it stays

@@ -1,0 +1,166 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from heuristics.formulas import domain_bound
+from heuristics.learned import SHIPPED, from_model, learned
+from heuristics.networks.model import Architecture, Calibration, Model, load_model
+from heuristics.networks.modules import module_heuristic, new_module, restored_module
+from search.algorithms.beam import beam
+from search.algorithms.best_first import astar, focal
+from search.algorithms.ida_star import ida_star
+from search.domains.pancake import Pancake
+from search.domains.tiles import Tiles
+from search.errors import InputError
+from search.expansion import scramble, successors, to_rows
+from tests.oracle import tile_distances
+
+PUZZLE = Tiles(3, 3)
+HARDEST = PUZZLE.parse("8 6 7 2 5 4 3 0 1")
+SMALL, RESNET = Architecture("small", 256, 32), Architecture("resnet", 24, 16, 2)
+
+
+def random_model(domain, architecture=SMALL):
+    torch.manual_seed(0)
+    module = new_module(domain, architecture)
+    with torch.no_grad():
+        module.last.weight.abs_()
+        module.last.bias.fill_(1)
+    tensors = {name: tensor.numpy() for name, tensor in module.state_dict().items()}
+    return Model(architecture, tensors, facts={"domain": domain.identity, "domain_name": domain.name})
+
+
+def by_torch(domain, model, states):
+    outputs = restored_module(domain, model).eval()(torch.from_numpy(states)).detach().numpy()
+    return domain_bound(domain)(states) + np.maximum(outputs, 0)
+
+
+@pytest.mark.parametrize("domain", [PUZZLE, Pancake(70)], ids=lambda domain: domain.name)
+def test_the_compiled_network_agrees_with_torch(domain):
+    """A stack of 70 spans two words of the mask of changed cells, and has no implied value."""
+    model, rng = random_model(domain), np.random.default_rng(0)
+    states = successors(domain, to_rows(domain, domain.random_states(51, rng))).rows[:, : domain.rules.cells]
+    expected, values = by_torch(domain, model, states), from_model(domain, model)(states)
+    excess = expected - domain_bound(domain)(states)
+    assert abs(values - expected).max() < 0.05 < excess.std()
+
+
+def test_a_value_does_not_depend_on_what_came_before():
+    heuristic, rng = from_model(PUZZLE, random_model(PUZZLE)), np.random.default_rng(1)
+    states = scramble(PUZZLE, rng.integers(9, size=203), rng)
+    assert heuristic(states).tolist() == [heuristic(state[None])[0] for state in states]
+    assert heuristic(PUZZLE.goal[None]).tolist() == [0]
+
+
+def test_the_sparse_layer_has_the_gradients_of_the_dense_one():
+    model = random_model(PUZZLE)
+    model.tensors["first"] = np.rint(model.tensors["first"] * 256) / 256  # exact in the layer's integers
+    model.tensors["first_bias"] += 1 / 512  # and no sum on a corner of the clipping
+    module = restored_module(PUZZLE, model)
+    states = torch.from_numpy(PUZZLE.random_states(300, np.random.default_rng(2)))
+    sums = torch.nn.functional.one_hot(states.long(), 9).flatten(1).float() @ module.first + module.first_bias
+    products = sums.clamp(0, 1).view(300, -1, 2, 64).prod(dim=2).flatten(1)
+    dense = module.last(module.second(products).relu()).squeeze(1) * module.scale
+    torch.testing.assert_close(module(states), dense)
+    ours, theirs = (
+        torch.autograd.grad(x.square().mean(), module.parameters()) for x in (module(states), dense)
+    )
+    torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("architecture", [SMALL, RESNET], ids=["small", "resnet"])
+def test_a_saved_model_is_calibrated_and_serves_both_goals(architecture, tmp_path):
+    model = random_model(PUZZLE, architecture)
+    Model(architecture, model.tensors, Calibration((0.0, 12.0, 18.0), 10.0, 1.5), model.facts).save(tmp_path)
+    states = PUZZLE.random_states(100, np.random.default_rng(3))
+    curve = np.interp(by_torch(PUZZLE, model, states), [0, 10, 120], [0, 12, 78])
+    bounds = domain_bound(PUZZLE)(states)
+    values = learned(PUZZLE, tmp_path)(states)
+    assert values == pytest.approx(np.maximum(curve, bounds), abs=0.05)
+    lowered = learned(PUZZLE, tmp_path, conservative=True)(states)
+    assert lowered == pytest.approx(np.maximum(curve - 1.5, bounds), abs=0.05)
+    turned = ((9 - states[:, ::-1]) % 9).astype(np.uint8)
+    assert learned(Tiles(3, 3, "blank_first"), tmp_path)(turned) == pytest.approx(values, abs=1e-4)
+
+
+def test_wrong_models_are_refused(tmp_path):
+    with pytest.raises(InputError, match="not a model folder"):
+        learned(PUZZLE, tmp_path)
+    with pytest.raises(InputError, match="no model ships for 9 pancakes"):
+        learned(Pancake(9))
+    random_model(PUZZLE).save(tmp_path)
+    with pytest.raises(InputError, match=r"a model of 3x3 tiles .*, not of 9 pancakes"):
+        learned(Pancake(9), tmp_path)
+    with pytest.raises(InputError, match="not calibrated"):
+        learned(PUZZLE, tmp_path, conservative=True)
+    weights, manifest = tmp_path / "model.safetensors", tmp_path / "manifest.json"
+    weights.write_bytes(weights.read_bytes()[:-4] + b"oops")
+    with pytest.raises(InputError, match="damaged"):
+        learned(PUZZLE, tmp_path)
+    manifest.write_text(json.dumps({"format": 2}))
+    with pytest.raises(InputError, match="format 2"):
+        learned(PUZZLE, tmp_path)
+
+
+@pytest.mark.parametrize("architecture", [SMALL, RESNET], ids=["small", "resnet"])
+def test_a_network_that_returns_nan_is_an_error(architecture):
+    model = random_model(PUZZLE, architecture)
+    model.tensors["last.bias"][:] = np.nan
+    with pytest.raises(InputError, match="NaN"):
+        beam(PUZZLE, from_model(PUZZLE, model), HARDEST, width=4)
+
+
+def test_any_torch_module_guides_a_search():
+    class Misplaced(torch.nn.Module):
+        def forward(self, states):
+            return (states[:, :8] != torch.arange(1, 9)).sum(dim=1, keepdim=True)
+
+    assert astar(PUZZLE, module_heuristic(PUZZLE, Misplaced()), HARDEST, batch_size=500).cost == 31
+
+
+def test_the_shipped_8_puzzle_model_is_close_at_every_depth():
+    states, distances = (np.array(column) for column in zip(*tile_distances(3, 3).items(), strict=True))
+    heuristic = learned(PUZZLE)
+    errors = heuristic(states) - distances
+    assert abs(errors).mean() < 1 and not heuristic.admissible
+    assert max(abs(errors[distances == depth].mean()) for depth in range(30)) < 1
+    assert (learned(PUZZLE, conservative=True)(states) > distances).mean() < 0.01
+
+
+def test_every_search_takes_the_network():
+    heuristic = learned(PUZZLE)
+    results = [
+        beam(PUZZLE, heuristic, HARDEST, width=64),
+        astar(PUZZLE, heuristic, HARDEST, batch_size=64),
+        ida_star(PUZZLE, heuristic, HARDEST),
+    ]
+    assert [(result.cost, result.lower_bound) for result in results] == [(31, 21)] * 3
+    result = focal(PUZZLE, heuristic, HARDEST, bound=domain_bound(PUZZLE), weight=1.1)
+    assert result.lower_bound <= 31 <= result.cost <= 1.1 * result.lower_bound
+
+
+@pytest.mark.parametrize("side", [3, 4, 5, 6, 7])
+def test_shipped_models_are_small_and_agree_with_torch(side):
+    domain, folder = Tiles(side, side), SHIPPED / f"puzzle{side * side - 1}"
+    model, states = load_model(folder), domain.random_states(200, np.random.default_rng(4))
+    assert sum(file.stat().st_size for file in folder.iterdir()) <= 5_000_000
+    errors = from_model(domain, Model(model.architecture, model.tensors))(states) - by_torch(
+        domain, model, states
+    )
+    assert abs(errors).mean() < 0.01 * domain_bound(domain)(states).mean()
+
+
+def test_solving_with_a_small_network_does_not_import_torch():
+    program = """
+import sys
+from heuristics.learned import learned
+from search.algorithms.beam import beam
+from search.domains.tiles import Tiles
+tiles = Tiles(3, 3)
+print(beam(tiles, learned(tiles), tiles.parse("1 2 3 4 5 6 0 7 8"), width=4).cost, "torch" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["2.0", "False"]

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from heuristics.formulas import manhattan
+from search.algorithms.beam import beam
+from search.domains.tiles import Tiles
+from search.errors import InputError
+from search.result import Limits
+from tests.oracle import slide, tile_distances
+from tests.search.problems import check, graph_heuristic, random_problems, typed_graph
+
+PUZZLE = Tiles(3, 3)
+HARDEST = PUZZLE.parse("8 6 7 2 5 4 3 0 1")
+
+
+def test_a_beam_that_drops_nothing_is_optimal_and_proves_it():
+    for graph, start, optimum, admissible, _ in random_problems(150, 7):
+        check(beam(graph, graph_heuristic(graph, admissible), start, width=1000), optimum)
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_narrow_beam_claims_nothing_false(width):
+    statuses = set()
+    for graph, start, optimum, admissible, _ in random_problems(150, 8):
+        result = beam(graph, graph_heuristic(graph, admissible), start, width=width)
+        statuses.add(result.status)
+        assert result.lower_bound <= optimum + 1e-9
+        assert result.cost is None or result.cost >= optimum - 1e-9
+        assert result.status != "unsolvable" or optimum == np.inf
+    assert statuses == {"solved", "gave_up", "unsolvable"}
+
+
+def test_the_first_goal_is_not_final():
+    graph, start = typed_graph("S>G 10, S>A 1, A>G 1")
+    assert beam(graph, graph_heuristic(graph, {}), start, width=1).cost == 2
+
+
+@pytest.mark.parametrize("width", [8, 300])
+def test_solutions_replay_and_memory_is_width_times_depth(width):
+    for start in PUZZLE.random_states(20, np.random.default_rng(0)):
+        result = beam(PUZZLE, manhattan(PUZZLE), start, width=width)
+        state = tuple(start.tolist())
+        assert result.lower_bound <= tile_distances(3, 3)[state] <= result.cost
+        for letter in PUZZLE.format_moves(start, result.actions):
+            state = slide(state, 3, letter)
+        assert state == (1, 2, 3, 4, 5, 6, 7, 8, 0)
+        assert result.stored <= width * (result.cost + 3)
+
+
+def test_a_full_width_beam_meets_each_state_once():
+    result = beam(PUZZLE, manhattan(PUZZLE), HARDEST, width=10**6)
+    assert result.cost == result.lower_bound == 31
+    assert result.evaluated < 181_440 < result.generated
+
+
+@pytest.mark.parametrize(
+    ("limits", "status"),
+    [
+        (Limits(nodes=50), "node_limit"),
+        (Limits(seconds=1e-9), "time_limit"),
+        (Limits(memory_mb=0.5), "memory_limit"),
+    ],
+)
+def test_limits(limits, status):
+    result = beam(PUZZLE, manhattan(PUZZLE), HARDEST, width=10**6, limits=limits)
+    assert (result.status, result.cost, result.lower_bound) == (status, None, 21)
+
+
+def test_a_width_below_one_is_refused():
+    with pytest.raises(InputError, match="width"):
+        beam(PUZZLE, manhattan(PUZZLE), HARDEST, width=0)

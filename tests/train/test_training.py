@@ -1,0 +1,176 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from heuristics.formulas import manhattan
+from heuristics.learned import learned
+from search.domains.graph import Graph
+from search.domains.tiles import Tiles
+from search.errors import InputError
+from search.heuristic import Heuristic
+from tests.oracle import graph_distances, tile_distances
+from train.calibration import calibrate, fit_curve
+from train.checkpoint import read_checkpoint
+from train.loop import CHECKPOINT, train
+from train.sampling import Sampler
+from train.settings import ModelSettings, TargetSettings, TrainSettings
+from train.training import Training
+
+PUZZLE = Tiles(3, 3)
+TINY = ModelSettings(width=128, hidden=16, batch_size=512)
+
+
+def oracle(domain):
+    distances = tile_distances(domain.rows, domain.cols)
+    return Heuristic("exact", domain, function=lambda states: [distances[tuple(s)] for s in states.tolist()])
+
+
+def curve(folder, name):
+    events = EventAccumulator(str(folder), size_guidance={"scalars": 0}).Reload()
+    return {event.step: event.value for event in events.Scalars(name)}
+
+
+def draw(target, heuristic, rounds=3):
+    sampler = Sampler(PUZZLE, target, 2048, np.random.default_rng(0))
+    states, excess = [sampler.draw(heuristic) for _ in range(rounds)][-1]
+    assert len(states) == 2048
+    return excess + manhattan(PUZZLE)(states), oracle(PUZZLE)(states)
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        TargetSettings(),
+        TargetSettings(horizon=4, search_width=2),
+        TargetSettings(labels="exact"),
+        TargetSettings(labels="solutions"),
+    ],
+)
+def test_true_distances_are_a_fixed_point(target):
+    labels, distances = draw(target, oracle(PUZZLE))
+    assert labels.tolist() == distances.tolist() and len(set(distances)) > 20
+
+
+@pytest.mark.parametrize("labels", ["walk_length", "solutions"])
+def test_walks_and_solutions_are_upper_bounds(labels):
+    excess = np.subtract(*draw(TargetSettings(labels=labels, search_share=0), manhattan(PUZZLE)))
+    assert excess.min() == 0 < excess.max() and not (excess % 2).any()
+
+
+def test_value_iteration_learns_a_small_space_and_says_so(tmp_path):
+    domain, lines = Tiles(2, 3), []
+    settings = TrainSettings(steps=1500)
+    folder = train(
+        domain, tmp_path, settings=settings, model=TINY, truth=oracle(domain), progress=lines.append
+    )
+    states = np.array(list(tile_distances(2, 3)))
+    assert abs(learned(domain, folder)(states) - oracle(domain)(states)).mean() < 0.3
+    errors = curve(tmp_path, "validation/mean_absolute_error")
+    assert errors.keys() == curve(tmp_path, "train/loss").keys() and len(errors) == len(lines)
+    assert errors[1500] < 0.5 and curve(tmp_path, "validation/greedy_solve_rate")[1500] > 0.99
+
+
+def test_a_directed_weighted_graph_with_a_dead_end_is_learned(tmp_path):
+    edges = [(f"n{i}", f"n{i - 1}", 10.0 * i) for i in range(1, 8)] + [("n7", "n2", 5.0), ("n5", "trap", 1.0)]
+    graph, distances = Graph(edges, "n0"), graph_distances(edges, "n0")
+    folder = train(graph, tmp_path, settings=TrainSettings(steps=800), model=TINY)
+    values = learned(graph, folder)(np.array([graph.parse(node) for node in distances]))
+    assert values == pytest.approx(list(distances.values()), abs=12)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_broken_run_goes_on_to_the_same_weights(threads, tmp_path, monkeypatch):
+    options = {
+        "settings": TrainSettings(steps=61, checkpoint_seconds=1e-9),
+        "model": TINY,
+        "threads": threads,
+    }
+    whole = train(PUZZLE, tmp_path / "whole", **options)
+    run_round = Training.run_round
+
+    def break_at_32(training, *arguments):
+        if training.step == 32:
+            raise KeyboardInterrupt
+        return run_round(training, *arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Training, "run_round", break_at_32)
+        train(PUZZLE, tmp_path / "broken", **options)
+    lines = []
+    resumed = train(PUZZLE, tmp_path / "broken", progress=lines.append, **options)
+    assert "step 32" in lines[0]
+    assert (resumed / "model.safetensors").read_bytes() == (whole / "model.safetensors").read_bytes()
+    manifests = [json.loads((folder / "manifest.json").read_text()) for folder in (resumed, whole)]
+    assert manifests[0]["calibration"] == manifests[1]["calibration"] and manifests[0]["steps"] == 61
+
+
+def test_stored_work_is_neither_overwritten_nor_trusted_when_damaged(tmp_path):
+    options = {"settings": TrainSettings(steps=8), "model": TINY, "truth": oracle(PUZZLE)}
+    manifest = train(PUZZLE, tmp_path, **options) / "manifest.json"
+    before = manifest.read_bytes()
+    train(PUZZLE, tmp_path, **options)
+    with pytest.raises(InputError, match="seed was 0, is 1"):
+        train(PUZZLE, tmp_path, seed=1, **options)
+    checkpoint = tmp_path / CHECKPOINT
+    for damaged in (checkpoint.read_bytes()[:-4] + b"oops", b"oops"):
+        checkpoint.write_bytes(damaged)
+        with pytest.raises(InputError, match="damaged"):
+            train(PUZZLE, tmp_path, **options)
+    checkpoint.unlink()
+    with pytest.raises(InputError, match="already holds a model"):
+        train(PUZZLE, tmp_path, seed=1, **options)
+    assert manifest.read_bytes() == before
+
+
+@pytest.mark.parametrize("rate", [30, 1e30])
+def test_a_diverged_run_stops_and_keeps_a_good_checkpoint(rate, tmp_path):
+    model = ModelSettings(width=128, hidden=16, batch_size=512, learning_rate=rate)
+    settings = TrainSettings(steps=500, checkpoint_seconds=1e-9)
+    with pytest.raises(InputError, match="diverged"):
+        train(PUZZLE, tmp_path, settings=settings, model=model, truth=oracle(PUZZLE))
+    groups, _ = read_checkpoint(tmp_path / CHECKPOINT)
+    assert all(np.isfinite(array).all() for array in groups["learner"].values())
+    assert not (tmp_path / "model").exists()
+
+
+@pytest.mark.parametrize(("threshold", "learns"), [(None, True), (1e-9, False)])
+def test_the_resnet_learns_only_while_its_target_is_renewed(threshold, learns, tmp_path):
+    model = ModelSettings(
+        kind="resnet", width=64, hidden=32, blocks=1, batch_size=256, decay=0.999, calibrate=False
+    )
+    target = TargetSettings(search_share=0, refresh_steps=16, refresh_loss=threshold)
+    options = {"model": model, "target": target, "truth": oracle(PUZZLE)}
+    folder = train(PUZZLE, tmp_path, settings=TrainSettings(steps=600), **options)
+    states = PUZZLE.random_states(300, np.random.default_rng(0))
+    assert (abs(learned(PUZZLE, folder)(states) - oracle(PUZZLE)(states)).mean() < 4) == learns
+
+
+def test_calibration_undoes_a_stretch():
+    truth, rng = oracle(PUZZLE), np.random.default_rng(0)
+    stretched = Heuristic("stretched", PUZZLE, function=lambda states: 1.5 * truth(states))
+    with ThreadPoolExecutor(1) as pool:
+        fitted = calibrate(PUZZLE, stretched, 50_000, rng, pool, seconds=np.inf)
+    assert np.diff(fitted.curve) / fitted.spacing == pytest.approx(2 / 3)
+
+
+def test_calibration_ignores_strays_and_its_margin_covers_the_noise():
+    rng = np.random.default_rng(0)
+    costs = rng.uniform(0, 50, 4000)
+    values = np.maximum(1.2 * costs + rng.normal(size=4000), 0)
+    fitted = fit_curve(values, costs + 300 * (rng.random(4000) < 0.02))
+    errors = np.interp(values, np.arange(9) * fitted.spacing, fitted.curve) - costs
+    assert abs(errors.mean()) < 0.1 and 0 < (errors > fitted.margin).mean() < 0.01
+
+
+def test_impossible_settings_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"train\.seconds"):
+        TrainSettings(seconds=0)
+    with pytest.raises(InputError, match="128 divides"):
+        ModelSettings(width=100)
+    with pytest.raises(InputError, match="exact distances"):
+        train(PUZZLE, tmp_path, target=TargetSettings(labels="exact"))
+    with pytest.raises(InputError, match="cpu, cuda"):
+        train(PUZZLE, tmp_path, device="tpu")
