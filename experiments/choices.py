@@ -66,7 +66,10 @@ def choose(group: str, given: Group, facts: Mapping[str, Any]) -> Choice:
     values = next((values for values in candidates if not _strangers(values)), candidates[0])
     name, keys = values["name"], _keys(values)
     for key in _strangers(values):
-        raise unknown(f"{name} key", f"{group}.{key}", [f"{group}.{known}" for known in keys])
+        known = {f"{group}.{known}" for other in candidates for known in _keys(other)}
+        if f"{group}.{key}" in known:
+            raise InputError(f"no {group} has all of the keys {', '.join(f'{group}.{k}' for k in given)}")
+        raise unknown(f"{given.get('name', group)} key", f"{group}.{key}", known)
     options: dict[str, Any] = {}
     for key, parameter in keys.items():
         if parameter.annotation is Heuristic:
@@ -124,8 +127,9 @@ def _setting(value: Any) -> Any:
     if isinstance(value, Path):
         if not value.exists():
             raise InputError(f"{value} does not exist")
-        paths = [value] if value.is_file() else sorted(filter(Path.is_file, value.rglob("*.safetensors")))
-        return digest(list(map(checksum, paths)))
+        # A model's manifest holds its calibration, which changes h as the weights do.
+        inside = (path for pattern in ("*.safetensors", "manifest.json") for path in value.rglob(pattern))
+        return digest(list(map(checksum, [value] if value.is_file() else sorted(inside))))
     return value.settings if isinstance(value, Choice) else value
 
 

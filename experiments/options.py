@@ -32,6 +32,9 @@ def construct(target: Callable[..., T], values: Mapping[str, Any], prefix: str =
     known = parameters(target)
     for key in values.keys() - known.keys():
         raise unknown("key", prefix + key, [prefix + name for name in known])
+    for key, parameter in known.items():
+        if key not in values and parameter.default is parameter.empty:
+            raise InputError(f"{prefix}{key} is missing")
     return target(
         **{key: convert(prefix + key, value, known[key].annotation) for key, value in values.items()}
     )

@@ -14,6 +14,7 @@ from search.result import Result
 
 RESULTS, JOURNAL, INSTANCES = "results.csv", "unfinished.jsonl", "instances.csv"
 Row = dict[str, str]
+csv.field_size_limit(2**31 - 1)  # a greedy solution may have more moves than the default allows
 
 
 def result_row(domain: Domain, instance: Instance, h: float, result: Result) -> Row:

@@ -17,9 +17,15 @@ def of_method(rows: pd.DataFrame, method: Sequence[str]) -> pd.DataFrame:
 
 
 def with_optima(rows: pd.DataFrame) -> pd.DataFrame:
-    """Fills in each `optimal` that another run on the same state lists or has proved."""
-    known = rows["optimal"].fillna(rows["cost"].where(rows["cost"] == rows["lower_bound"]))
-    return rows.assign(optimal=known.groupby(rows["state"]).transform("min"))
+    """Sets each `optimal` to what an optimal method proved for that state, or else to what a run lists.
+
+    A method that proves only some of its solutions gives none: judged on just those, it would be perfect.
+    """
+    proved = rows["cost"] == rows["lower_bound"]
+    sound = proved | (rows["status"] != Status.SOLVED)
+    costs = rows["cost"].where(proved & rows.assign(sound=sound).groupby(METHOD)["sound"].transform("all"))
+    found, listed = (optima.groupby(rows["state"]).transform("min") for optima in (costs, rows["optimal"]))
+    return rows.assign(optimal=found.fillna(listed))
 
 
 def commonly_solved(rows: pd.DataFrame) -> pd.DataFrame:
@@ -35,11 +41,12 @@ def summarise(rows: pd.DataFrame, common: pd.DataFrame) -> dict[str, Any]:
 
     `optimal_rate` is over all instances with a known optimum, so one that is not solved counts against it.
     """
-    solved, known = rows["status"] == Status.SOLVED, rows["optimal"].notna()
+    solved, known = rows["status"] == Status.SOLVED, np.isfinite(rows["optimal"])
     optimal = solved & np.isclose(rows["cost"], rows["optimal"], rtol=1e-9, atol=0)
     moved = common[common["cost"] > 0]
     return {
         "solved": int(solved.sum()),
+        "known_optima": int(known.sum()),
         "common": common["state"].nunique(),
         "mean_h": rows["h"].where(np.isfinite(rows["h"])).mean(),
         "mean_cost": common["cost"].mean(),

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from experiments.choices import read_conf
+from experiments.files import digest
 from experiments.quality import BY_DISTANCE, QUALITY
 from experiments.reporting.effort import METHOD, commonly_solved, of_method, summarise, with_optima
 from experiments.results import read_rows
@@ -46,8 +47,22 @@ def _comparable(runs: Runs, root: Path) -> Iterator[tuple[tuple[str, str], Runs]
         manifest["label"] = manifest["label"].replace(f"={root}/", "=")
         groups[manifest["domain"], name, "" if seeded else content["digest"]].append((folder, manifest))
     for (domain, name, content), group in sorted(groups.items()):
+        _tell_apart([manifest for _, manifest in group])
         namesakes = sum(key[:2] == (domain, name) for key in groups)
         yield (domain, name if namesakes == 1 else f"{name} ({content[:8]})"), group
+
+
+def _tell_apart(manifests: list[dict[str, Any]]) -> None:
+    """A default label names a file or a model by its path, which may have held other things in turn."""
+    namesakes = defaultdict(list)
+    for manifest in manifests:
+        if manifest["settings"].get("label") is None:
+            content = digest([manifest["settings"].get(group) for group in ("heuristic", "search")])
+            namesakes[tuple(map(manifest.get, METHOD))].append((manifest, content))
+    for group in namesakes.values():
+        if len({content for _, content in group}) > 1:
+            for manifest, content in group:
+                manifest["label"] += f" ({content[:8]})"
 
 
 def _method(runs: Runs) -> dict[str, Any]:

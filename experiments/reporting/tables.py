@@ -50,6 +50,12 @@ def notes(section: Section) -> list[str]:
         size = f"States: {first['states']:,.0f}, at a mean true distance of {first['mean_true']:.2f}."
         return [size, _QUALITY_NOTE]
     lines = [f"Instances that every method solved: {section.summary['common'].max()}.", _EFFORT_NOTE]
+    partly = section.summary[section.summary["known_optima"].between(1, section.summary["finished"] - 1)]
+    lines += (
+        f"Optima are known for only {row.known_optima} of the {row.finished} instances "
+        f"of {row.label} with {row.search_label}."
+        for row in partly.itertuples()
+    )
     unfinished = section.summary[section.summary["finished"] < section.summary["attempted"]]
     lines += (
         f"Not finished: {row.label} with {row.search_label} has tried {row.finished} of {row.attempted}."

@@ -14,8 +14,9 @@ from experiments.reporting.columns import readable
 from experiments.runs import Run
 from experiments.terminal import say, show_table
 from heuristics.exact import distance_table
-from search.domain import Array
+from search.domain import Array, Domain
 from search.errors import InputError
+from search.expansion import inspect, to_rows
 
 
 def run(config: Config) -> None:
@@ -31,7 +32,7 @@ def run(config: Config) -> None:
     this = Run.of(config, [domain_name, choice.name], settings)
     with this.claim(QUALITY, BY_DISTANCE):
         if instances:
-            batches = iter([(instances.states, _optima(instances))])
+            batches = iter([(instances.states, _optima(instances, domain))])
         else:
             try:
                 table = distance_table(domain, **table_resources(config))
@@ -52,10 +53,20 @@ def run(config: Config) -> None:
     say(f"Quality: {this.folder / QUALITY}")
 
 
-def _optima(instances: InstanceSet) -> Array:
+def _optima(instances: InstanceSet, domain: Domain) -> Array:
+    """Refuses those that cannot be right, as when the file was made for another goal."""
     if missing := [item.id for item in instances.items if item.optimal in (None, np.inf)]:
         raise InputError(
             f"evaluate needs each instance's `optimal`, and {len(missing)} of {instances.name} have none "
             f"(the first has id {missing[0]}). An optimal `hstar solve` writes them to instances.csv."
         )
-    return np.array([item.optimal for item in instances.items])
+    optima = np.array([item.optimal for item in instances.items])
+    _, bounds = inspect(domain, to_rows(domain, instances.states))
+    for item, optimal, bound in zip(instances.items, optima, bounds, strict=True):
+        reason = domain.why_unsolvable(item.state)
+        if reason or optimal < bound:
+            cause = reason or f"it is at least {bound:g} from the goal"
+            raise InputError(
+                f"{instances.name}, id {item.id}: optimal cannot be {optimal:g} in {domain.name}: {cause}"
+            )
+    return optima

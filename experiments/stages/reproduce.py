@@ -3,12 +3,15 @@
 import shlex
 import shutil
 import sys
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from experiments.config import Config
 from experiments.files import digest
 from experiments.launch import compose, run_stage
+from experiments.options import construct
 from experiments.overrides import top_key
 from experiments.stages import COMMON_KEYS, STAGES, report
 from experiments.steps import Step, expand
@@ -18,27 +21,36 @@ from search.errors import InputError
 _WITHOUT_EFFECT = ("experiment", "only", "out", "overwrite", "store", "data_dir")  # on the results
 
 
+@dataclass(frozen=True)
+class _Experiment:
+    name: str
+    title: str
+    steps: list[dict[str, Any]]
+    notes: tuple[str, ...] = ()
+
+
 def run(config: Config) -> None:
     if not config.experiment:
         names = sorted(Path(file.name).stem for file in files("conf").joinpath("experiment").iterdir())
         raise InputError(f"reproduce needs experiment= one of {', '.join(names)}")
-    root = config.out or _default_root(config)
-    steps = expand(config.experiment["steps"], root, config.only)
+    experiment = construct(_Experiment, config.experiment, "experiment.")
+    root = config.out or _default_root(config, experiment.name)
+    steps = expand(experiment.steps, root, config.only)
     jobs = [compose(step.stage, [*step.words, *_passed_on(config, step)]) for step in steps]
     for number, (step, job) in enumerate(zip(steps, jobs, strict=True), 1):
         say(f"\n[{number}/{len(steps)}] {step.name}")
         run_stage(job)
     if any(step.stage in ("evaluate", "solve") for step in steps):
-        report.write(root, root, title=config.experiment["title"], notes=config.experiment.get("notes", ()))
+        report.write(root, root, title=experiment.title, notes=experiment.notes)
     if any(step.stage == "train" for step in steps):
         program = shutil.which("tensorboard", path=Path(sys.executable).parent) or "tensorboard"
         say("Training curves: " + shlex.join([program, "--logdir", str(root), "--load_fast=false"]))
 
 
-def _default_root(config: Config) -> Path:
+def _default_root(config: Config, name: str) -> Path:
     """Another budget gets another folder."""
     changes = sorted(word for word in config.words if top_key(word) not in _WITHOUT_EFFECT)
-    return Path("runs", config.experiment["name"] + (f"-{digest(changes)[:8]}" if changes else ""))
+    return Path("runs", name + (f"-{digest(changes)[:8]}" if changes else ""))
 
 
 def _passed_on(config: Config, step: Step) -> list[str]:

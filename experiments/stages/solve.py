@@ -13,6 +13,7 @@ from experiments.results import INSTANCES, JOURNAL, RESULTS, Results, Row, resul
 from experiments.runs import Run
 from experiments.terminal import progress_bar, say
 from search.domain import Domain
+from search.heuristic import Heuristic
 from search.result import Limits, Result, Status
 
 
@@ -55,11 +56,15 @@ def _solve(
     workers = min(config.cores, len(starts))
     supplied = resources(config, domain)
     heuristic = choice.bind(**supplied)()
-    find = search.built(**supplied).bind(domain=domain, heuristic=heuristic, threads=config.cores // workers)
+    ready = search.built(**supplied)
+    find = ready.bind(domain=domain, heuristic=heuristic, threads=config.cores // workers)
+    used = [heuristic, *(option for option in ready.options.values() if isinstance(option, Heuristic))]
     values = heuristic(instances.states).tolist()
     limits = " ".join(f"limits.{key}={value:,.15g}" for key, value in vars(config.limits).items() if value)
     facts = describe(config, domain, choice, heuristic) | {
         "instances": instances.name,
+        "bytes": sum(each.nbytes for each in used),
+        "build_seconds": sum(each.build_seconds for each in used),
         "unit_costs": domain.unit_costs,
         "search": search.name,
         "search_label": f"{search.label} {limits}".strip(),

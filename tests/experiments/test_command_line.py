@@ -144,3 +144,29 @@ def test_the_manual_names_every_stage_and_key():
     manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text()
     for name, stage in STAGES.items():
         assert all(f"`{word}" in manual for word in (name, *stage.keys))
+
+
+def test_a_model_counts_by_its_calibration(tmp_path):
+    (tmp_path / "model.safetensors").write_text("weights")
+    choice = choose("heuristic", {"model": str(tmp_path)}, {})
+    before = choice.settings
+    (tmp_path / "manifest.json").write_text("a curve")
+    assert choice.settings != before
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [("search.wieght=2", "did you mean search.weight?"), ("search.weight=2 search.width=2", "no search has")],
+)
+def test_keys_are_checked_against_every_option_that_they_could_select(attempt, keys, message):
+    assert message in attempt(f"solve instances=random:1 {keys}").err
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [("steps: []", "experiment.name"), ("{name: a, title: b, steps: [run: pdb]}", "steps.out")],
+)
+def test_an_experiment_that_lacks_a_key(attempt, tmp_path, text, key):
+    (tmp_path / "mine/experiment").mkdir(parents=True)
+    (tmp_path / "mine/experiment/own.yaml").write_text(text)
+    assert f"{key} is missing" in attempt("reproduce --config-dir mine experiment=own").err

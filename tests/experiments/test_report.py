@@ -89,3 +89,36 @@ def test_branching_factor():
     """2 + 4 + 8 = 14; a path; and the textbook's 52 nodes at depth 5."""
     found = branching_factor(np.array([14.0, 7, 52, 3]), np.array([3.0, 7, 5, 1]))
     assert found == pytest.approx([2, 1, 1.92, 3], abs=0.005)
+
+
+def test_a_method_is_not_judged_on_just_the_solutions_that_it_proved(summary):
+    fake_run("a", "rough", [(4, 4, 10), (12, 6, 20), (20, 7, 20)])
+    assert summary("optimal_rate", "cost_ratio") == {"rough": ["", ""]}
+    fake_run("b", "capped", [(4, 4, 10), (8, 8, 20), (None, 7, 20)])
+    assert summary("optimal_rate", "known_optima")["rough"] == ["0.5", "2"]
+    assert "known for only 2 of the 3 instances of rough" in Path("runs/report.md").read_text()
+
+
+def test_a_proof_outranks_a_listed_optimum(hstar, summary):
+    Path("set.csv").write_text("state,optimal\n1 2 3 4 5 6 7 0 8,3\n")
+    hstar("solve heuristic=manhattan search=astar instances=set.csv")
+    assert summary("optimal_rate", "cost_ratio") == {"manhattan": ["1", "1"]}
+
+
+def test_runs_before_and_after_an_edit_are_not_pooled(hstar, graph, summary):
+    for h in (5, 1):
+        Path("h.csv").write_text(f"node,h\nB,{h}\n")
+        hstar(f"solve {graph} heuristic.path=h.csv state=B")
+    assert sorted(summary("runs", "mean_h").values()) == [["1", "1"], ["1", "5"]]
+
+
+def test_the_tables_of_a_focal_bound_are_counted(hstar, summary):
+    hstar("solve heuristic=manhattan search=focal search.bound=pdb instances=random:1")
+    assert summary("bytes") == {"manhattan": ["30240"]}
+
+
+def test_a_very_long_solution_is_read_back(summary):
+    fake_run("a", "A", [(4, 4, 10)], count=1)
+    header, row = Path("runs/a/results.csv").read_text().split()
+    Path("runs/a/results.csv").write_text(f"{header},moves\n{row},{'U' * 200_000}\n")
+    assert summary("solved") == {"A": ["1"]}

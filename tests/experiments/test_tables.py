@@ -72,3 +72,13 @@ def test_overlapping_patterns_are_refused(attempt):
     status, _, err = attempt("pdb heuristic.partition=[[1,2,3],[3,4]]")
     assert status == 1
     assert "patterns overlap in 3" in err
+
+
+@pytest.mark.parametrize(
+    ("state", "cause"), [("2 1 3 4 5 6 7 8 0", "wrong parity"), ("1 0 2 3 4 5 6 7 8", "at least 11")]
+)
+def test_optima_of_another_goal_are_refused(attempt, tmp_path, state, cause):
+    (tmp_path / "set.csv").write_text(f"state,optimal\n{state},1\n")
+    outcome = attempt("evaluate heuristic=manhattan instances=set.csv")
+    assert outcome.status == 1
+    assert cause in outcome.err
