@@ -40,17 +40,24 @@ class DistanceTable:
 
 
 def distance_table(
-    domain: Domain, *, source: TableSource = in_memory, threads: int = 1, progress: Progress = silent
+    domain: Domain,
+    *,
+    source: TableSource = in_memory,
+    threads: int = 1,
+    progress: Progress = silent,
+    advice: str = _ADVICE,
 ) -> DistanceTable:
+    """`advice` ends the message that refuses a table too large."""
     try:
         ranking = domain.ranking()
     except InputError as error:
-        raise InputError(f"{error}; {_ADVICE}") from None
+        raise InputError(f"{error}; {advice}") from None
 
     def build() -> Array:
         if _sweeps(domain):
-            return _swept(domain, ranking, np.inf, threads, progress)
-        _claim(domain, ranking, 80, progress)  # the entry, a node, its slots and a place in the heap
+            _claim(domain, ranking, 1, advice, progress)
+            return sweep(domain, ranking, threads=threads, progress=progress)
+        _claim(domain, ranking, 80, advice, progress)  # the entry, a node, its slots and a place in the heap
         table, nodes = np.full(ranking.size, np.inf), settle(domain, progress=progress)
         table[ranks(domain, ranking, states_of(domain, nodes))] = nodes["distance"]
         return table
@@ -62,7 +69,8 @@ def exact(
     domain: Domain, *, source: TableSource = in_memory, threads: int = 1, progress: Progress = silent
 ) -> Heuristic:
     """The perfect heuristic. It is infinite for unsolvable states."""
-    table = distance_table(domain, source=source, threads=threads, progress=progress)
+    advice = "choose another heuristic"
+    table = distance_table(domain, source=source, threads=threads, progress=progress, advice=advice)
     distances = np.asarray(table.distances)
     return Heuristic(
         "exact",
@@ -90,7 +98,8 @@ def layer_counts(
     if not depth >= 0:
         raise InputError(f"a depth limit is at least 0, not {depth}")
     if ranking := _ranking_for_depth(domain, depth):
-        return count_layers(_swept(domain, ranking, depth, threads, progress))
+        _claim(domain, ranking, 1, _ADVICE, progress)
+        return count_layers(sweep(domain, ranking, depth=depth, threads=threads, progress=progress))
     return count_layers(settle(domain, depth, progress)["distance"])
 
 
@@ -122,15 +131,10 @@ def _ranking_for_depth(domain: Domain, depth: float) -> Ranking | None:
     return ranking if worthwhile and fits(ranking.size) else None
 
 
-def _swept(domain: Domain, ranking: Ranking, depth: float, threads: int, progress: Progress) -> Array:
-    _claim(domain, ranking, 1, progress)
-    return sweep(domain, ranking, depth=depth, threads=threads, progress=progress)
-
-
-def _claim(domain: Domain, ranking: Ranking, bytes_each: int, progress: Progress) -> None:
+def _claim(domain: Domain, ranking: Ranking, bytes_each: int, advice: str, progress: Progress) -> None:
     states = f"{ranking.formula} = {ranking.size:,}" if ranking.formula else f"{ranking.size:,}"
     claim_memory(
-        f"a table of the {states} states of {domain.name}", bytes_each * ranking.size, _ADVICE, progress
+        f"a table of the {states} states of {domain.name}", bytes_each * ranking.size, advice, progress
     )
 
 

@@ -34,12 +34,8 @@ def run(config: Config) -> None:
         if instances:
             batches = iter([(instances.states, _optima(instances, domain))])
         else:
-            try:
-                table = distance_table(domain, **table_resources(config))
-            except InputError as error:
-                cause = str(error).rpartition("; ")[0] or error  # its advice is for `distances`
-                raise InputError(f"{cause}; give instances= with optima to evaluate on a sample") from error
-            batches = table.batches()
+            advice = "give instances= with optima to evaluate on a sample"
+            batches = distance_table(domain, advice=advice, **table_resources(config)).batches()
         heuristic = choice.bind(**resources(config, domain))()
         started = time.perf_counter()
         totals = tally(heuristic, batches)

@@ -28,6 +28,7 @@ class Run:
         self._thread, self._compiling = threading.get_ident(), 0.0
         self.start = np.asarray(start)
         self.row = to_rows(domain, self.start[None])[0]
+        domain.parse(domain.format(self.start))  # kernels trust a state, and a tile too many would crash them
         self.h = float(heuristic.of_rows(self.row[None])[0])
         goals, bounds = inspect(domain, self.row[None])
         self._at_goal = bool(goals[0])

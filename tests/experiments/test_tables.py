@@ -82,3 +82,9 @@ def test_optima_of_another_goal_are_refused(attempt, tmp_path, state, cause):
     outcome = attempt("evaluate heuristic=manhattan instances=set.csv")
     assert outcome.status == 1
     assert cause in outcome.err
+
+
+def test_a_refused_exact_heuristic_offers_no_depth_limit(attempt):
+    assert (
+        "choose another heuristic" in attempt("solve domain=puzzle15 heuristic=exact instances=random:1").err
+    )

@@ -142,3 +142,9 @@ def test_bad_settings_are_refused():
         focal(graph, zero, start, bound=zero, weight=0.9)
     with pytest.raises(InputError, match="admissible"):
         focal(graph, zero, start, bound=graph_heuristic(graph, {}, admissible=False))
+
+
+def test_a_start_that_is_no_state_is_refused():
+    puzzle = Tiles(3, 3)
+    with pytest.raises(InputError, match="8 is missing"):
+        astar(puzzle, manhattan(puzzle), np.array([1, 2, 3, 4, 5, 6, 7, 0, 0]))
