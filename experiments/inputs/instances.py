@@ -12,7 +12,7 @@ import numpy as np
 from experiments.config import Config
 from experiments.files import digest
 from experiments.inputs.public import SETS, read_public
-from experiments.inputs.text import at_line, find_table, parse_number, read_lines
+from experiments.inputs.text import at_line, decimal_mark, find_table, parse_number, read_lines
 from search.domain import Array, Domain
 from search.errors import InputError
 
@@ -71,9 +71,10 @@ def read_instances(path: Path, domain: Domain) -> list[Instance]:
     lines = read_lines(path)
     rows = find_table(path, lines, ("state",))
     items: list[Instance] = []
+    mark = decimal_mark(rows or [], "optimal")
     for line, row in _plain_rows(lines, domain) if rows is None else rows:
         with at_line(path, line):
-            optimal = parse_number(row["optimal"], "optimal") if row.get("optimal") else None
+            optimal = parse_number(row["optimal"], "optimal", mark) if row.get("optimal") else None
             try:
                 state = domain.parse(row["state"])
             except InputError as error:

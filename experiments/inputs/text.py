@@ -50,12 +50,16 @@ def find_table(path: Path, lines: Sequence[str], columns: Sequence[str]) -> Rows
     return None
 
 
-def parse_number(text: str, what: str) -> float:
-    """From 0 up. A decimal comma is read as one, unless it could as well mark thousands."""
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise InputError(
-            f"{what} {text} is ambiguous; write {text.replace(',', '')} or {text.replace(',', '.')}"
-        )
+def decimal_mark(rows: Rows, column: str) -> str:
+    return "," if any("," in row.get(column, "") for _, row in rows) else "."
+
+
+def parse_number(text: str, what: str, mark: str = ".") -> float:
+    """From 0 up. A comma, or a point where the column's decimal `mark` is a comma, may mark thousands."""
+    match = re.fullmatch(r"([1-9]\d{0,2})[,.](\d{3})", text)
+    if match and "," in text + mark:
+        whole, rest = match.groups()
+        raise InputError(f"{what} {text} is ambiguous; write {whole}{rest} or {whole}.{rest}0")
     try:
         number = float(text.replace(",", "."))
     except ValueError:

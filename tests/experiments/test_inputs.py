@@ -102,3 +102,12 @@ def test_bad_node_values(saved, rows, message):
     graph = read_graph(saved(EDGES), "7")
     with pytest.raises(InputError, match=message):
         read_node_values(graph, saved(f"node,h\n{rows}\n"))
+
+
+def test_a_point_beside_decimal_commas_may_mark_thousands(tmp_path):
+    path = tmp_path / "edges.csv"
+    path.write_text("from;to;cost\nS;A;1.250\nA;G;4.5\n")
+    assert sorted(read_graph(path, "G").data.costs) == [1.25, 4.5]
+    path.write_text("from;to;cost\nS;A;1.250\nA;G;4,5\n")
+    with pytest.raises(InputError, match=r"line 2: cost 1\.250 is ambiguous"):
+        read_graph(path, "G")
