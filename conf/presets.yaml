@@ -6,7 +6,10 @@ domain:
   - {name: puzzle8}
 
 heuristic:
-  - {name: pdb, when: {domain: tiles, rows: &sides [2, 3, 4, 5, 6, 7, 8], cols: *sides}}
+  - {name: pdb, when: {domain: tiles, rows: [2, 3, 4], cols: &sides [2, 3, 4, 5, 6, 7, 8]}}
+  - {name: pdb, when: {domain: tiles, rows: *sides, cols: [2, 3, 4]}}
+  - {name: pdb, when: {domain: tiles, rows: 5, cols: [5, 6]}}
+  - {name: pdb, when: {domain: tiles, rows: 6, cols: 5}}
   - {name: linear_conflict, when: {domain: tiles}}
   - {name: gap, when: {domain: pancake}}
   - {name: zero}
@@ -18,7 +21,7 @@ heuristic:
 
 search:
   - {name: beam, width: 256, when: {heuristic: learned, rows: 3, cols: 3}}
-  - {name: beam, width: 2048, when: {heuristic: learned, rows: 4, cols: 4}}
+  - {name: beam, width: 5000, taper: 1.5, when: {heuristic: learned, rows: 4, cols: 4}}
   - {name: beam, width: 12000, when: {heuristic: learned, rows: 5, cols: 5}}
   - {name: beam, width: 24000, when: {heuristic: learned, rows: 6, cols: 6}}
   - {name: beam, width: 28000, when: {heuristic: learned, rows: 7, cols: 7}}

@@ -69,11 +69,10 @@ class Learner:
         return [loss.detach(), *gradients]
 
     def settle(self, states: Array) -> bool:
-        """End a round: bring the weights into the range of the compiled network. Are they all finite?"""
+        """End a round: keep the small network in shape on these states. Are all weights finite?"""
         if isinstance(self.module, SmallNetwork):
-            self.module.constrain()
             both = states if self.mirror is None else np.concatenate([states, self.mirror(states)])
-            self.module.recentre(torch.from_numpy(both))
+            self.module.settle(torch.from_numpy(both))
         return all(parameter.detach().sum().isfinite() for parameter in self.parameters)
 
     def snapshot(self) -> Model:

@@ -17,6 +17,7 @@ from search.heuristic import Heuristic
 from train.beams import Beams, advance, look_ahead, start_beams
 from train.settings import TargetSettings
 
+_PATIENCE, _KICK = 16, 6  # layers between checks of a search's progress; moves that free it
 _STRIDE = 8  # the most moves of a walk between two of its samples
 _STATES_PER_SOLUTION = 32
 
@@ -48,6 +49,7 @@ class Sampler:
         self._walk(rng.integers(self.length, size=count))
         scrambled = scramble(domain, rng.integers(1, self.length + 1, size=searches), rng)
         self.beams = start_beams(to_rows(domain, scrambled), np.arange(searches))
+        self.marks = np.full(searches, np.inf)  # each search's h at its last check
         self.ages = rng.integers(self.length, size=searches)  # spread, so that they never end together
 
     @property
@@ -98,19 +100,37 @@ class Sampler:
         self.ages += 1
         ended = (self.ages > self.length) | (np.bincount(beams.search, minlength=len(self.ages)) == 0)
         ended[self.beams.search[inspect(self.domain, self.beams.rows)[0]]] = True
-        self.ages[ended] = 0
+        self.ages[ended], self.marks[ended] = 0, np.inf
         starts = to_rows(self.domain, self.domain.random_states(int(ended.sum()), self.rng))
-        parts = beams.where(~ended[beams.search]), start_beams(starts, np.flatnonzero(ended))
+        kicked = self._kick(beams.where(~ended[beams.search]))
+        fresh = start_beams(starts, np.flatnonzero(ended))
+        ended[kicked.search] = True
+        parts = beams.where(~ended[beams.search]), kicked, fresh
         self.beams = Beams(*map(np.concatenate, zip(*parts, strict=True)))
         return backups
+
+    def _kick(self, beams: Beams) -> Beams:
+        """New beams, a few random moves away, for the searches whose h has stopped falling.
+
+        Left to circle, they would fill the batches with the same few states and never reach the goal's region.
+        """
+        best = beams.where(
+            (np.diff(beams.search, prepend=-1) != 0) & (self.ages[beams.search] % _PATIENCE == 0)
+        )
+        h = best.f - best.g
+        stuck = best.where(h >= self.marks[best.search] - self.move_cost)
+        self.marks[best.search], self.marks[stuck.search] = h, np.inf
+        walk(self.domain, stuck.rows, stuck.banned, np.full(len(stuck.rows), _KICK), self.rng)
+        return start_beams(stuck.rows, stuck.search)
 
     def state(self) -> dict[str, Array]:
         random = np.frombuffer(json.dumps(self.rng.bit_generator.state).encode(), np.uint8)
         walks = {f"walks.{name}": array for name, array in self.walks._asdict().items()}
         beams = {f"beams.{name}": array for name, array in self.beams._asdict().items()}
-        return {"random": random, "ages": self.ages, **walks, **beams}
+        return {"random": random, "ages": self.ages, "marks": self.marks, **walks, **beams}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self.rng.bit_generator.state, self.ages = json.loads(state["random"].tobytes()), state["ages"]
+        self.rng.bit_generator.state = json.loads(state["random"].tobytes())
+        self.ages, self.marks = state["ages"], state["marks"]
         self.walks = Walks(*(state[f"walks.{name}"] for name in Walks._fields))
         self.beams = Beams(*(state[f"beams.{name}"] for name in Beams._fields))

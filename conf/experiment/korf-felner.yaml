@@ -7,9 +7,13 @@ steps:
   - each: {heuristic: [manhattan, linear_conflict]}
     out: $heuristic
     run: solve instances=korf100 heuristic=$heuristic search=idastar search.prune=parent
-  - each: {partition: [5-5-5, 6-6-3, 7-8]}
+  - each: &partitions {partition: [5-5-5, 6-6-3, 7-8]}
     out: pdb-$partition
-    run: solve instances=korf100 heuristic=pdb heuristic.partition=$partition label="pdb $partition"
-      search=idastar search.prune=parent
+    run: solve instances=korf100 heuristic=pdb heuristic.partition=$partition heuristic.reflect=false
+      label="pdb $partition" search=idastar search.prune=parent
+  - each: *partitions
+    out: pdb-$partition-reflected
+    run: solve instances=korf100 heuristic=pdb heuristic.partition=$partition heuristic.reflect=true
+      label="pdb $partition, reflected" search=idastar search.prune=parent
   - out: learned
     run: solve instances=korf100 heuristic=learned

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from heuristics.networks.compiled import LARGEST_SUM
 from heuristics.networks.sparse_layer import SparseLayer
 
+_FIRST_MEANS = (0.0, 0.7)  # the range for a first-layer unit's mean sum
+
 
 class SmallNetwork(nn.Module):
     """One-hot (cell, value) -> `width` units in [0, 1] -> products of pairs -> `hidden` ReLUs -> 1."""
@@ -34,14 +36,26 @@ class SmallNetwork(nn.Module):
         return SparseLayer.apply(self.first, self.first_bias, states.numpy(), self.values)
 
     @torch.no_grad()
-    def recentre(self, states: Tensor) -> None:
-        """Measure the second layer's inputs from their mean on `states`, without changing the function.
+    def settle(self, states: Tensor) -> None:
+        """Keep the weights in the compiled network's range, and every unit responsive on `states`.
 
-        On inputs that are all positive Adam moves a unit's weights together, which soon leaves it always off.
+        Labels that keep rising push all of a unit's weights one way. Unchecked, most units of a large board
+        end always off or always on, and no gradient brings them back.
         """
-        mean = self._products(states).mean(dim=0)
-        self.second.bias.add_(self.second.weight @ (mean - self.centre))
+        rows = states + torch.arange(states.shape[1]) * self.values
+        means = nn.functional.embedding_bag(rows, self.first, mode="sum").mean(dim=0) + self.first_bias
+        self.first.add_((means.clamp(*_FIRST_MEANS) - means) / states.shape[1])
+        self.first.clamp_(-self.largest_weight, self.largest_weight)
+        self.first_bias.clamp_(-self.largest_weight, self.largest_weight)
+
+        products = self._products(states)
+        mean = products.mean(dim=0)
+        self.second.bias.add_(
+            self.second.weight @ (mean - self.centre)
+        )  # the same function, about a new centre
         self.centre.copy_(mean)
+        spread = ((products - mean) @ self.second.weight.T).std(dim=0)
+        self.second.bias.clamp_(-spread, spread)
 
     def mirrored(self, tensors: Sequence[Tensor], rows: Tensor) -> list[Tensor]:
         """Of tensors shaped like the parameters: those of the network that sees the inputs `rows` in place
@@ -56,8 +70,3 @@ class SmallNetwork(nn.Module):
             last.roll(hidden // 2, 1),
             last_bias.clone(),
         ]
-
-    @torch.no_grad()
-    def constrain(self) -> None:
-        self.first.clamp_(-self.largest_weight, self.largest_weight)
-        self.first_bias.clamp_(-self.largest_weight, self.largest_weight)
