@@ -22,9 +22,9 @@ heuristic:
 search:
   - {name: beam, width: 256, when: {heuristic: learned, rows: 3, cols: 3}}
   - {name: beam, width: 5000, taper: 1.5, when: {heuristic: learned, rows: 4, cols: 4}}
-  - {name: beam, width: 12000, when: {heuristic: learned, rows: 5, cols: 5}}
-  - {name: beam, width: 24000, when: {heuristic: learned, rows: 6, cols: 6}}
-  - {name: beam, width: 28000, when: {heuristic: learned, rows: 7, cols: 7}}
+  - {name: beam, width: 42000, taper: 1.5, when: {heuristic: learned, rows: 5, cols: 5}}
+  - {name: beam, width: 20000, when: {heuristic: learned, rows: 6, cols: 6}}
+  - {name: beam, width: 20000, when: {heuristic: learned, rows: 7, cols: 7}}
   - {name: beam, width: 4096, when: {heuristic: learned}}
   - {name: idastar, when: {domain: [tiles, pancake], heuristic: [manhattan, linear_conflict, gap, pdb, max, exact]}}
   - {name: astar}

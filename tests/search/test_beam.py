@@ -69,3 +69,10 @@ def test_limits(limits, status):
 def test_a_width_below_one_is_refused():
     with pytest.raises(InputError, match="width"):
         beam(PUZZLE, manhattan(PUZZLE), HARDEST, width=0)
+
+
+def test_a_tapered_beam_generates_fewer_nodes_and_still_solves():
+    plain, tapered = (beam(PUZZLE, manhattan(PUZZLE), HARDEST, width=500, taper=taper) for taper in (0, 2))
+    assert tapered.cost >= 31 and tapered.generated < 0.8 * plain.generated
+    with pytest.raises(InputError, match="taper"):
+        beam(PUZZLE, manhattan(PUZZLE), HARDEST, width=500, taper=-1)
