@@ -74,6 +74,7 @@ def train(
         progress(f"Training had finished, after {saved['states']:,} states.")
         return folder
 
+    version = code_version()  # now, since a checkout may move on while this trains
     budget = Budget(settings, model.calibrate, saved["seconds"])
     with _workers(threads, model) as pool:
         training = Training(domain, model, target, seed, threads, where, truth)
@@ -112,7 +113,7 @@ def train(
         "settings": recipe,
     }
     facts |= {"steps": training.step, "states": training.states, "seconds": round(budget.seconds, 1)}
-    facts |= {"threads": threads, "device": device, "hardware": hardware(), "code_version": code_version()}
+    facts |= {"threads": threads, "device": device, "hardware": hardware(), "code_version": version}
     replace(trained, facts=facts).save(folder)
     return folder
 

@@ -13,7 +13,7 @@ steps:
     run: evaluate domain=puzzle8 heuristic=pdb heuristic.partition=4-4 label="pdb 4-4"
 
   - out: puzzle15/train
-    run: train domain=puzzle15 train.seconds=90
+    run: train domain=puzzle15 train.seconds=60
   - out: puzzle15/solve-pdb
     run: solve domain=puzzle15 heuristic=pdb heuristic.partition=5-5-5 label="pdb 5-5-5" instances=random:30
   - out: puzzle15/solve-manhattan
