@@ -42,7 +42,7 @@ class SmallNetwork(nn.Module):
         Labels that keep rising push all of a unit's weights one way. Unchecked, most units of a large board
         end always off or always on, and no gradient brings them back.
         """
-        rows = states + torch.arange(states.shape[1]) * self.values
+        rows = states.long() + torch.arange(states.shape[1]) * self.values
         means = nn.functional.embedding_bag(rows, self.first, mode="sum").mean(dim=0) + self.first_bias
         self.first.add_((means.clamp(*_FIRST_MEANS) - means) / states.shape[1])
         self.first.clamp_(-self.largest_weight, self.largest_weight)

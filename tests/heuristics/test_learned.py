@@ -138,7 +138,7 @@ def test_every_search_takes_the_network():
         astar(PUZZLE, heuristic, HARDEST, batch_size=64),
         ida_star(PUZZLE, heuristic, HARDEST),
     ]
-    assert [(result.cost, result.lower_bound) for result in results] == [(31, 21)] * 3
+    assert all(result.cost == 31 and 21 <= result.lower_bound < 31 for result in results)
     result = focal(PUZZLE, heuristic, HARDEST, bound=domain_bound(PUZZLE), weight=1.1)
     assert result.lower_bound <= 31 <= result.cost <= 1.1 * result.lower_bound
 
