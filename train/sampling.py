@@ -112,7 +112,7 @@ class Sampler:
     def _kick(self, beams: Beams) -> Beams:
         """New beams, a few random moves away, for the searches whose h has stopped falling.
 
-        Left to circle, they would fill the batches with the same few states and never reach the goal's region.
+        Left to circle, they would fill the batches with the same few states and never near the goal.
         """
         best = beams.where(
             (np.diff(beams.search, prepend=-1) != 0) & (self.ages[beams.search] % _PATIENCE == 0)

@@ -1,7 +1,7 @@
 name: deepcubea
 title: "The shipped models on DeepCubeA's test sets"
 notes:
-  - Each model runs with its default search. The 35- and 48-puzzle have no known optima, so compare their mean cost.
+  - Each model runs with its default search. The 35-puzzle has no known optima, so compare its mean cost.
 steps:
   - each: {domain: [puzzle15, puzzle24]}
     out: $domain/evaluate
@@ -9,6 +9,6 @@ steps:
   - each: {domain: [puzzle15, puzzle24]}
     out: $domain/solve
     run: solve domain=$domain heuristic=learned instances=deepcubea
-  - each: {domain: [puzzle35, puzzle48]}
+  - each: {domain: [puzzle35]}
     out: $domain/solve
     run: solve domain=$domain heuristic=learned instances=deepcubea first=100
