@@ -64,19 +64,15 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), build
 
 
-def _atomic(operation: str) -> Any:
-    def fetch_and_modify(typing: Any, array: Any, index: Any, value: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            pointer = address(context, builder, signature.args[0], args[0], args[1])
-            return builder.atomic_rmw(operation, pointer, args[2], "monotonic")
+@intrinsic
+def atomic_add(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Add to `array[index]` indivisibly, and return what it held."""
 
-        return array.dtype(array, types.intp, array.dtype), build
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = address(context, builder, signature.args[0], args[0], args[1])
+        return builder.atomic_rmw("add", pointer, args[2], "monotonic")
 
-    return intrinsic(fetch_and_modify)
-
-
-# (array, index, value): change `array[index]` indivisibly, and return what it held.
-atomic_add = _atomic("add")
+    return array.dtype(array, types.intp, array.dtype), build
 
 
 @intrinsic

@@ -102,21 +102,19 @@ class Sampler:
         ended[self.beams.search[inspect(self.domain, self.beams.rows)[0]]] = True
         self.ages[ended], self.marks[ended] = 0, np.inf
         starts = to_rows(self.domain, self.domain.random_states(int(ended.sum()), self.rng))
-        kicked = self._kick(beams.where(~ended[beams.search]))
+        kicked = self._kick(beams, ~ended & (self.ages % _PATIENCE == 0))
         fresh = start_beams(starts, np.flatnonzero(ended))
         ended[kicked.search] = True
         parts = beams.where(~ended[beams.search]), kicked, fresh
         self.beams = Beams(*map(np.concatenate, zip(*parts, strict=True)))
         return backups
 
-    def _kick(self, beams: Beams) -> Beams:
-        """New beams, a few random moves away, for the searches whose h has stopped falling.
+    def _kick(self, beams: Beams, due: Array) -> Beams:
+        """New beams, a few random moves away, for the `due` searches whose h has stopped falling.
 
         Left to circle, they would fill the batches with the same few states and never near the goal.
         """
-        best = beams.where(
-            (np.diff(beams.search, prepend=-1) != 0) & (self.ages[beams.search] % _PATIENCE == 0)
-        )
+        best = beams.where((np.diff(beams.search, prepend=-1) != 0) & due[beams.search])
         h = best.f - best.g
         stuck = best.where(h >= self.marks[best.search] - self.move_cost)
         self.marks[best.search], self.marks[stuck.search] = h, np.inf

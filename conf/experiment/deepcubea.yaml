@@ -9,6 +9,5 @@ steps:
   - each: {domain: [puzzle15, puzzle24]}
     out: $domain/solve
     run: solve domain=$domain heuristic=learned instances=deepcubea
-  - each: {domain: [puzzle35]}
-    out: $domain/solve
-    run: solve domain=$domain heuristic=learned instances=deepcubea first=100
+  - out: puzzle35/solve
+    run: solve domain=puzzle35 heuristic=learned instances=deepcubea first=100

@@ -50,9 +50,8 @@ class SmallNetwork(nn.Module):
 
         products = self._products(states)
         mean = products.mean(dim=0)
-        self.second.bias.add_(
-            self.second.weight @ (mean - self.centre)
-        )  # the same function, about a new centre
+        # The same function, about a new centre.
+        self.second.bias.add_(self.second.weight @ (mean - self.centre))
         self.centre.copy_(mean)
         spread = ((products - mean) @ self.second.weight.T).std(dim=0)
         self.second.bias.clamp_(-spread, spread)
