@@ -1,5 +1,5 @@
 # The keys and their defaults are the fields of experiments.config.Config. A group's file names a target,
-# and the group's keys are that target's parameters. What an unset group means is in presets.yaml.
+# and the group's keys are that target's parameters. What an unset group means is in presets/.
 defaults:
   - domain: null
   - heuristic: null

@@ -19,7 +19,7 @@ from search.files import checksum
 from search.heuristic import Heuristic
 
 # Parameters that a stage supplies, which are therefore not keys.
-SUPPLIED = {"domain", "heuristic", "start", "limits", "source", "threads", "progress", "device"}
+SUPPLIED = {"domain", "heuristic", "start", "limits", "source", "threads", "progress", "device", "data_dir"}
 _NOT_KEYS = ("name", "_target_", "when")
 
 
@@ -56,8 +56,10 @@ class Choice:
 
 
 def choose(group: str, given: Group, facts: Mapping[str, Any]) -> Choice:
-    """What the user gave, completed by the first line of conf/presets.yaml that suits it and the `facts`."""
-    presets = [line for line in read_conf("presets")[group] if _holds(line.get("when", {}), facts)]
+    """What the user gave, completed by the first line of conf/presets that suits it and the `facts`."""
+    sources = [name for name in (facts.get("domain"), "any") if name in conf_names("presets")]
+    lines = (line for name in sources for line in read_conf(f"presets/{name}").get(group, ()))
+    presets = [line for line in lines if _holds(line.get("when", {}), facts)]
     if "name" in given:
         presets = [line for line in presets if line["name"] == given["name"]] or [{"name": given["name"]}]
     candidates = [
@@ -90,10 +92,13 @@ def read_conf(name: str) -> Any:
     return OmegaConf.to_container(OmegaConf.create((files("conf") / f"{name}.yaml").read_text("utf-8")))
 
 
+def conf_names(folder: str) -> list[str]:
+    return sorted(file.name.removesuffix(".yaml") for file in files("conf").joinpath(folder).iterdir())
+
+
 def _option(group: str, name: str) -> Group:
-    names = [file.name.removesuffix(".yaml") for file in files("conf").joinpath(group).iterdir()]
-    if name not in names:
-        raise unknown(group, name, names)
+    if name not in conf_names(group):
+        raise unknown(group, name, conf_names(group))
     return read_conf(f"{group}/{name}")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from experiments.choices import Choice, choose
 from experiments.config import Config
-from experiments.inputs.public import implied_domain
+from experiments.inputs.instances import implied_keys
 from experiments.store import Store
 from experiments.terminal import occasional
 from heuristics.maximum import maximum
@@ -15,9 +15,9 @@ from search.heuristic import Heuristic
 
 
 def make_domain(config: Config) -> tuple[str, Domain]:
-    """Its config name too. A public set fills in what the user left open, such as its goal."""
-    choice = choose("domain", implied_domain(config.instances, config.domain), {})
-    return choice.name, choice.bind()()
+    """Its config name too. The instances fill in what the user left open, such as the goal or the map."""
+    choice = choose("domain", implied_keys(config), {})
+    return choice.name, choice.bind(data_dir=config.data_dir)()
 
 
 def heuristic_settings(choice: Choice, domain: Domain) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.files import cell, cell_text, write_csv
-from experiments.inputs.instances import Instance
+from experiments.inputs.formats import Instance
 from search.domain import Domain
 from search.result import Result
 

@@ -116,6 +116,15 @@ class Domain(ABC):
     def random_states(self, count: int, rng: np.random.Generator) -> Array:
         """(count, cells), uniform over the solvable states."""
 
+    @property
+    def goals(self) -> Array:
+        """(count, cells): where backward searches and walks begin, in a domain with more goals than `goal`."""
+        return self.goal[None]
+
+    def require_valid(self, state: Array) -> None:
+        """Raises InputError for cells that are in range but make no state. Kernels trust a state."""
+        self.parse(self.format(state))
+
     def why_unsolvable(self, state: Array) -> str | None:
         """The reason, where it is known without a search that `state` cannot reach the goal."""
         return None

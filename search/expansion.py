@@ -65,9 +65,15 @@ def walk(domain: Domain, rows: Array, last: Array, steps: Array, rng: np.random.
     return costs
 
 
+def goal_rows(domain: Domain, count: int, rng: np.random.Generator) -> Array:
+    """(count, width) rows of goals that are drawn at random."""
+    goals = domain.goals
+    return to_rows(domain, goals[rng.integers(len(goals), size=count)])
+
+
 def scramble(domain: Domain, steps: Array, rng: np.random.Generator) -> Array:
     """(count, cells) states that lie steps[i] random moves before the goal."""
-    rows = to_rows(domain, np.tile(domain.goal, (len(steps), 1)))
+    rows = goal_rows(domain, len(steps), rng)
     walk(domain.backward(), rows, np.full(len(steps), NO_ACTION, np.int32), steps, rng)
     return rows[:, : domain.rules.cells]
 

@@ -43,6 +43,9 @@ class Heuristic:
     estimator: Estimator | None = None
     data: tuple[Any, ...] = ()
     function: Callable[[Array], Any] | None = None
+    # (count, width) rows -> (count, branching) floats, without making the children: for each action, its cost
+    # plus the estimate of its child. The value of an illegal action means nothing.
+    action_values: Callable[[Array], Array] | None = None
     admissible: bool = False
     consistent: bool = False
     nbytes: int = 0  # of its tables or weights

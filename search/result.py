@@ -32,6 +32,12 @@ class Iteration(NamedTuple):
     generated: int
 
 
+class Improvement(NamedTuple):
+    seconds: float
+    cost: float
+    lower_bound: float
+
+
 @dataclass(kw_only=True)
 class Result:
     """`solved` means that the search finished with its guarantee. One that a limit ended keeps the best
@@ -50,6 +56,7 @@ class Result:
     compile_seconds: float = 0.0  # compiling or loading kernels, and preparing what all instances share
     reason: str = ""  # why it is unsolvable
     iterations: list[Iteration] = field(default_factory=list)  # of IDA*
+    improvements: list[Improvement] = field(default_factory=list)  # of an anytime search, in order
 
     @property
     def proved_optimal(self) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from search.domain import NO_ACTION, Array, Domain
-from search.expansion import inspect, scramble, to_rows, walk
+from search.expansion import goal_rows, inspect, scramble, to_rows, walk
 from search.heuristic import Heuristic
 from train.beams import Beams, advance, look_ahead, start_beams
 from train.settings import TargetSettings
@@ -40,12 +40,11 @@ class Sampler:
     def __init__(self, domain: Domain, target: TargetSettings, size: int, rng: np.random.Generator) -> None:
         self.domain, self.target, self.size, self.rng = domain, target, size, rng
         self.length = target.walk_length or domain.walk_length
-        self.goal = to_rows(domain, domain.goal[None])
         starts = max(size // _STATES_PER_SOLUTION, 1) if target.labels == "solutions" else size
         searches = int(starts * target.search_share / target.search_width)
         count = starts - searches * target.search_width
         last, moves = np.full(count, NO_ACTION, np.int32), np.zeros(count, np.int64)
-        self.walks = Walks(self.goal.repeat(count, axis=0), last, moves, np.zeros(count))
+        self.walks = Walks(goal_rows(domain, count, rng), last, moves, np.zeros(count))
         self._walk(rng.integers(self.length, size=count))
         scrambled = scramble(domain, rng.integers(1, self.length + 1, size=searches), rng)
         self.beams = start_beams(to_rows(domain, scrambled), np.arange(searches))
@@ -75,7 +74,8 @@ class Sampler:
             return rows, self.walks.costs
         if target.labels == "solutions":
             outlook = look_ahead(domain, heuristic, rows, self.length, target.search_width, paths=True)
-            return np.concatenate([self.goal, outlook.path_rows]), np.append(0.0, outlook.path_costs)
+            goal = goal_rows(domain, 1, self.rng)
+            return np.concatenate([goal, outlook.path_rows]), np.append(0.0, outlook.path_costs)
         if target.labels == "exact":
             labels = heuristic.of_rows(rows)
         elif target.horizon > 1:
@@ -90,7 +90,8 @@ class Sampler:
     def _walk(self, steps: Array) -> None:
         rows, last, moves, costs = self.walks
         over = (moves >= self.length) | ((last == NO_ACTION) & (moves > 0))
-        rows[over], last[over], moves[over], costs[over] = self.goal, NO_ACTION, 0, 0.0
+        rows[over] = goal_rows(self.domain, int(over.sum()), self.rng)
+        last[over], moves[over], costs[over] = NO_ACTION, 0, 0.0
         costs += walk(self.domain.backward(), rows, last, steps, self.rng)
         moves += steps
 

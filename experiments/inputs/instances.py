@@ -5,25 +5,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from experiments.config import Config
+from experiments.config import Config, Group
 from experiments.files import digest
-from experiments.inputs.public import SETS, read_public
+from experiments.inputs.formats import Instance, own_format
+from experiments.inputs.public import SETS, implied_domain, read_public
 from experiments.inputs.text import at_line, decimal_mark, find_table, parse_number, read_lines
 from search.domain import Array, Domain
 from search.errors import InputError
 
 MOST_RANDOM = 10_000_000
 _NUMBERED = re.compile(r"(\d+)[\s,;:.)]+(.+)")
-
-
-class Instance(NamedTuple):
-    id: str
-    state: Array
-    optimal: float | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +36,15 @@ class InstanceSet:
         return {"count": len(content), "digest": digest(content)}
 
 
+def implied_keys(config: Config) -> Group:
+    """The domain's keys, completed by the instances."""
+    given, path = config.domain, Path(config.instances or "").expanduser()
+    if config.instances not in SETS and path.is_file() and (own := own_format(path, given.get("name"))):
+        name, reader = own
+        return {"name": name, **reader.implied_keys(path, given), **given}
+    return implied_domain(config.instances, given)
+
+
 def load_instances(config: Config, domain: Domain) -> InstanceSet:
     if config.state is not None and config.stage == "solve":
         if config.instances is not None:
@@ -56,7 +60,8 @@ def load_instances(config: Config, domain: Domain) -> InstanceSet:
         rows = read_public(name, domain, config.data_dir)
         items = [Instance(str(number), domain.parse(state), optimal) for number, state, optimal in rows]
     elif (path := Path(name).expanduser()).exists():
-        name, items = path.name, read_instances(path, domain)
+        own = own_format(path, domain.identity["domain"])
+        name, items = path.name, (own[1].read_instances if own else read_instances)(path, domain)
     else:
         raise InputError(
             f"instances={name}: there is no such file, and it is not random:N or {', '.join(SETS)}"

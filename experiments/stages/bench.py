@@ -1,4 +1,4 @@
-"""Time the commands of conf/bench.yaml. Each runs in a process of its own, so that its memory is its own."""
+"""Time the commands of conf/bench. Each runs in a process of its own, so that its memory is its own."""
 
 import subprocess
 import sys
@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from experiments.choices import read_conf
+from experiments.choices import conf_names, read_conf
 from experiments.config import Config
 from experiments.files import write_csv
 from experiments.reporting.columns import readable
@@ -25,7 +25,8 @@ def run(config: Config) -> None:
     this = Run.of(config, [], settings | {"code_version": code_version(), "hardware": hardware()})
     rows = []
     with this.claim(BENCH):
-        for step in expand(read_conf("bench"), Path(), config.only):
+        cases = [case for name in conf_names("bench") for case in read_conf(f"bench/{name}")]
+        for step in expand(cases, Path(), config.only):
             warn(f"Timing {step.name}")
             first_run = _time(step, config)["wall_seconds"]  # it may have had to compile
             rows.append({"case": step.name, **_time(step, config), "first_run_seconds": first_run})

@@ -14,7 +14,7 @@ from search.expansion import inspect, replay, to_rows
 from search.heuristic import Heuristic
 from search.jit import compile_seconds
 from search.memory import MEGABYTE, free_megabytes
-from search.result import Limits, Result, Status
+from search.result import Improvement, Limits, Result, Status
 
 _SURELY_FREE = 64 * MEGABYTE  # asking the system would cost more than a small search
 _PAUSE_SECONDS = 0.02
@@ -28,12 +28,13 @@ class Run:
         self._thread, self._compiling = threading.get_ident(), 0.0
         self.start = np.asarray(start)
         self.row = to_rows(domain, self.start[None])[0]
-        domain.parse(domain.format(self.start))  # kernels trust a state, and a tile too many would crash them
+        domain.require_valid(self.start)
         self.h = float(heuristic.of_rows(self.row[None])[0])
         goals, bounds = inspect(domain, self.row[None])
         self._at_goal = bool(goals[0])
         self._bound = max(float(bounds[0]), self.h if heuristic.admissible else 0.0)
         self._megabytes = limits.memory_mb
+        self._improvements: list[Improvement] = []
         self.whole_costs = domain.unit_costs or domain.cost_dtype is np.int32
 
     def trivial_result(self) -> Result | None:
@@ -81,15 +82,22 @@ class Run:
         self, status: Status, actions: Sequence[int] | None = None, bound: float = 0.0, **counters: Any
     ) -> Result:
         """`bound` is what the search proved: the optimum is the solution's cost or else at least that."""
-        cost, bound = None, math.inf if status == Status.UNSOLVABLE else max(bound, self._bound)
-        if self.whole_costs:
-            bound = float(np.ceil(bound - 1e-9)) + 0.0
+        cost, bound = None, math.inf if status == Status.UNSOLVABLE else self._tightened(bound)
         if actions is not None:
             actions = tuple(map(int, actions))
             cost = float(sum(replay(self.domain, self.start, actions)[1].tolist()))
             bound = min(bound, cost)
         counters |= {"seconds": self.seconds, "compile_seconds": self.compile_seconds}
+        counters |= {"improvements": self._improvements}
         return Result(status=status, actions=actions, cost=cost, lower_bound=bound, **counters)
+
+    def improved(self, cost: float, bound: float) -> None:
+        """Note a better solution, or a better proof for the same one."""
+        self._improvements.append(Improvement(self.seconds, cost, min(self._tightened(bound), cost)))
+
+    def _tightened(self, bound: float) -> float:
+        bound = max(bound, self._bound)
+        return float(np.ceil(bound - 1e-9)) + 0.0 if self.whole_costs else bound
 
 
 class Pace:

@@ -1,0 +1,21 @@
+# What a command gets for the choices that it leaves open. The file named after the `domain` of the domain's
+# identity comes before this one. In each group the first line wins
+#   - whose `when` holds: of the domain's identity and the heuristic's name (a list means any of these),
+#   - whose name is the one asked for, if one is, and
+#   - whose target has every key that was given, so `search.weight=2` alone finds A*.
+domain:
+  - {name: puzzle8}
+
+heuristic:
+  - {name: zero}
+  - {name: pdb}
+  - {name: learned}
+  - {name: file}
+  - {name: max}
+
+search:
+  - {name: beam, width: 4096, when: {heuristic: learned}}
+  - {name: astar}
+  - {name: beam, width: 4096}
+  - {name: idastar}
+  - {name: focal}

@@ -1,0 +1,16 @@
+# any.yaml says how these lines are chosen. Above 32 cells, the tables that are quick to build are weak.
+heuristic:
+  - {name: pdb, when: {rows: [2, 3, 4], cols: &sides [2, 3, 4, 5, 6, 7, 8]}}
+  - {name: pdb, when: {rows: *sides, cols: [2, 3, 4]}}
+  - {name: pdb, when: {rows: 5, cols: [5, 6]}}
+  - {name: pdb, when: {rows: 6, cols: 5}}
+  - {name: linear_conflict}
+  - {name: max, parts: [linear_conflict, gaschnig]}
+
+search:
+  - {name: beam, width: 256, when: {heuristic: learned, rows: 3, cols: 3}}
+  - {name: beam, width: 5000, taper: 1.5, when: {heuristic: learned, rows: 4, cols: 4}}
+  - {name: beam, width: 42000, taper: 1.5, when: {heuristic: learned, rows: 5, cols: 5}}
+  - {name: beam, width: 20000, when: {heuristic: learned, rows: 6, cols: 6}}
+  - {name: beam, width: 20000, when: {heuristic: learned, rows: 7, cols: 7}}
+  - {name: idastar, when: {heuristic: [manhattan, linear_conflict, pdb, max, exact]}}
