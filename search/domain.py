@@ -118,7 +118,7 @@ class Domain(ABC):
 
     @property
     def goals(self) -> Array:
-        """(count, cells): where backward searches and walks begin, in a domain with more goals than `goal`."""
+        """(count, cells): where backward searches and walks begin. A domain may have more than `goal`."""
         return self.goal[None]
 
     def require_valid(self, state: Array) -> None:

@@ -87,7 +87,7 @@ def test_overrides_reach_the_steps_that_read_them_and_get_their_own_folder(hstar
 
 
 def test_bench_reports_rate_and_memory(hstar, table):
-    assert len(expand(read_conf("bench"), Path(), "astar/puzzle8")) == 2
+    assert len(expand(read_conf("bench/tiles"), Path(), "astar/puzzle8")) == 2
     assert "Machine: " in hstar("bench only=idastar/puzzle8 threads=1 out=bench")
     hstar("solve heuristic=manhattan instances=random:100 threads=1 out=o")
     [row] = table("bench/bench.csv")
