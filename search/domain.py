@@ -62,20 +62,24 @@ class Rules:
 
 
 class Symmetry(NamedTuple):
-    """A map of states that keeps the distance to the goal: image[cells[c]] = values[state[c]]."""
+    """A map of states that keeps the distance to the goal: image[cells[c]] = values[c, state[c]]."""
 
     cells: Array
-    values: Array
+    values: Array  # (cells, values), or (values,) if all cells have the same map
 
     def __call__(self, states: Array) -> Array:
         images = np.empty_like(states)
-        images[..., self.cells] = self.values[states]
+        images[..., self.cells] = self._maps[np.arange(len(self.cells)), states]
         return images
 
     @property
     def inputs(self) -> Array:
         """The image of each pair (cell, value), numbered cell * values + value."""
-        return np.add.outer(self.cells * len(self.values), self.values).ravel()
+        return (self.cells[:, None] * self.values.shape[-1] + self._maps).ravel()
+
+    @property
+    def _maps(self) -> Array:
+        return np.broadcast_to(self.values, (len(self.cells), self.values.shape[-1]))
 
 
 class Ranking(NamedTuple):
@@ -144,9 +148,9 @@ class Domain(ABC):
         return None
 
     def contexts(self, states: Array) -> Array | None:
-        """(count,) small integers, if moves are shuffles of the cells that depend on nothing but these.
+        """(count,) small integers, if which moves are legal, and what they do, depends on nothing but these.
 
-        The goal's cells must all differ. Two move sequences that agree on one state then agree on every
-        state of the same context, which lets depth-first search skip one of them.
+        Two move sequences that agree on one state must agree on every state of the same context, as those of
+        a puzzle whose pieces all differ do. Depth-first search then skips one of them.
         """
         return None

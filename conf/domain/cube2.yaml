@@ -1,0 +1,3 @@
+name: cube2
+_target_: search.domains.cube.Cube
+size: 2

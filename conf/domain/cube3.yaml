@@ -1,0 +1,3 @@
+name: cube3
+_target_: search.domains.cube.Cube
+size: 3

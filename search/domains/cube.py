@@ -1,0 +1,158 @@
+"""Rubik's cube, 2x2x2 or 3x3x3.
+
+A cell is a piece, corners first, and its value is the slot of its first sticker (see `cube_geometry`). So a
+turn looks every cell up in a table of 24, and any set of cells is an abstraction.
+
+The 2x2x2 keeps its DBL corner still: it has seven cells, and only U, R and F turn.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from search.domain import Array, Domain, Rules, Symmetry
+from search.domains.cube_geometry import CORNERS, EDGES, FACES, OPPOSITE, SLOTS, Pieces, pieces_of
+from search.domains.cube_notation import SUFFIXES, read_cube, write_cube
+from search.domains.permutations import equals_hook, random_permutations
+from search.errors import InputError
+from search.intrinsics import load_word, store_word
+from search.jit import hook
+
+_WALKS = {(2, "qtm"): 20, (2, "htm"): 18, (3, "qtm"): 26, (3, "htm"): 24}
+_STILL = SLOTS - 3  # the slot of the DBL corner at home
+
+
+class Cube(Domain):
+    """In the quarter-turn metric `qtm` a half turn is two moves; in the half-turn metric `htm` it is one."""
+
+    def __init__(self, size: int, metric: str = "qtm") -> None:
+        if size not in (2, 3):
+            raise InputError(f"a cube's size is 2 or 3, not {size}")
+        if metric not in ("qtm", "htm"):
+            raise InputError(f"a cube's metric is qtm or htm, not {metric!r}")
+        self.size, self.values = size, SLOTS
+        self.name = f"{size}x{size}x{size} cube" + (" (htm)" if metric == "htm" else "")
+        self.identity = {"domain": "cube", "size": size, "metric": metric}
+        self.turns = _turns(size, metric)
+        self.branching = len(self.turns)
+        self.walk_length = _WALKS[size, metric]
+        self.goal = _goal(size)
+        self.rules = _rules(size, metric)
+        self.mirror = _mirror(size)
+
+    def parse(self, text: str) -> Array:
+        """A facelet string, or a scramble of the solved cube."""
+        return read_cube(text, self.size)[: self.rules.cells].astype(np.uint8)
+
+    def format(self, state: Array) -> str:
+        return write_cube(np.append(state, _STILL) if self.size == 2 else state, self.size)
+
+    def format_moves(self, start: Array, actions: Sequence[int]) -> str:
+        return " ".join(face + SUFFIXES[quarters] for face, quarters in (self.turns[a] for a in actions))
+
+    def require_valid(self, state: Array) -> None:
+        for pieces, cells in _parts(self.size):
+            if sorted(state[cells] // pieces.sides) != list(range(len(cells))):
+                raise InputError(f"a state of the {self.name} has one {pieces.kind} in each place")
+
+    def why_unsolvable(self, state: Array) -> str | None:
+        corners, edges = np.split(state.astype(np.int64), [8])
+        reasons = {
+            "a corner is twisted": corners.sum() % 3 != 0,
+            "an edge is flipped": edges.sum() % 2 != 0,
+            "two pieces are swapped": self.size == 3 and _is_odd(corners) != _is_odd(edges),
+        }
+        return " and ".join(reason for reason, holds in reasons.items() if holds) or None
+
+    def random_states(self, count: int, rng: np.random.Generator) -> Array:
+        parts = []
+        for pieces, cells in _parts(self.size):
+            spins = rng.integers(pieces.sides, size=(count, len(cells)))
+            spins[:, 0] = -spins[:, 1:].sum(axis=1) % pieces.sides
+            parts.append(pieces.sides * random_permutations(count, len(cells), rng) + spins)
+        if self.size == 3:
+            corners, edges = parts
+            unlike = _is_odd(corners) != _is_odd(edges)
+            edges[unlike, :2] = edges[unlike, 1::-1]
+        return np.hstack(parts).astype(np.uint8)
+
+    def contexts(self, states: Array) -> Array:
+        return np.zeros(len(states), np.int64)
+
+
+def _is_odd(slots: Array) -> Array:
+    """The parity of the permutation along the last axis."""
+    return np.triu(slots[..., :, None] > slots[..., None, :]).sum(axis=(-2, -1)) % 2
+
+
+def _parts(size: int) -> list[tuple[Pieces, Array]]:
+    """Each kind of piece, and its cells."""
+    return [(CORNERS, np.arange(7))] if size == 2 else [(CORNERS, np.arange(8)), (EDGES, np.arange(8, 20))]
+
+
+def _goal(size: int) -> Array:
+    return np.concatenate([pieces.sides * np.arange(len(cells)) for pieces, cells in _parts(size)]).astype(
+        np.uint8
+    )
+
+
+def _turns(size: int, metric: str) -> list[tuple[str, int]]:
+    """The face and the clockwise quarters of each action."""
+    amounts = (1, 3, 2) if metric == "htm" else (1, 3)
+    return [(face, quarters) for face in FACES[: 3 * size - 3] for quarters in amounts]
+
+
+def _mirror(size: int) -> Symmetry:
+    """The reflection in the centre, which moves every piece; or one that keeps the DBL corner still."""
+    faces = OPPOSITE if size == 3 else dict(zip(FACES, "UFRDBL", strict=True))
+    images, values = [], []
+    for pieces, cells in _parts(size):
+        slots = pieces.moved(faces)
+        places, spins = np.divmod(slots[:: pieces.sides][: len(cells)], pieces.sides)
+        images.append(cells[places])
+        values.append(pieces.spun(slots, -spins[:, None]))
+    return Symmetry(np.concatenate(images), np.concatenate(values))
+
+
+@cache
+def _rules(size: int, metric: str) -> Rules:
+    turns, goal = _turns(size, metric), _goal(size)
+    count, cells, kinds = len(turns), len(goal), len(pieces_of(size))
+    tables = np.zeros((count, kinds, 32), np.uint8)
+    tables[..., :SLOTS] = [[pieces.turned(*turn) for pieces in pieces_of(size)] for turn in turns]
+    flat = tables.ravel()
+
+    @hook
+    def action_count(data: Any, row: Array) -> int:
+        return count
+
+    @hook
+    def cost(data: Any, row: Array, action: int) -> int:
+        return 1
+
+    @hook
+    def turn_word(row: Array, word: int, table: int, used: int) -> None:
+        before, after = load_word(row, word), np.uint64(0)
+        for i in range(used):
+            shift = np.uint64(8 * i)
+            after |= np.uint64(flat[np.uint64(table) + ((before >> shift) & np.uint64(255))]) << shift
+        store_word(row, word, after)
+
+    @hook
+    def apply(data: Any, row: Array, action: int) -> None:
+        turn_word(row, 0, 32 * kinds * action, min(cells, 8))
+        if kinds == 2:
+            turn_word(row, 1, 64 * action + 32, 8)
+            turn_word(row, 2, 64 * action + 32, 4)
+
+    return Rules(
+        cells=cells,
+        bits=5,
+        action_count=action_count,
+        cost=cost,
+        apply=apply,
+        is_goal=equals_hook(goal),
+        inverse=tuple(turns.index((face, -quarters % 4)) for face, quarters in turns),
+    )

@@ -1,0 +1,81 @@
+"""The pieces of a Rubik's cube, and how turns and reflections move them.
+
+A piece, and the place where it belongs, is named by its faces: clockwise for a corner, U or D first, and F or
+B first if it has neither. Corners and edges each have 24 *slots* for a sticker: slot `sides * place + i` is
+on the i-th face of that place's name.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from search.domain import Array
+
+FACES = "URFDLB"
+SLOTS = 24
+OPPOSITE = dict(zip(FACES, "DLBURF", strict=True))
+
+_NORMAL = dict(
+    zip(FACES, np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1]] * 2) * np.repeat([[1], [-1]], 3, 0), strict=True)
+)
+# The neighbours to the right of a face and below it, as a facelet string draws it.
+_RIGHT_AND_BELOW = dict(zip(FACES, ("RF", "BD", "RD", "RB", "FD", "LD"), strict=True))
+
+
+class Pieces(NamedTuple):
+    """The corners or the edges."""
+
+    kind: str
+    names: tuple[str, ...]
+
+    @property
+    def sides(self) -> int:
+        return SLOTS // len(self.names)
+
+    @property
+    def slots(self) -> list[tuple[str, str]]:
+        """The place and the face of each slot."""
+        return [(name, face) for name in self.names for face in name]
+
+    def spun(self, slots: Array, steps: Array | int) -> Array:
+        """The slots that many faces further round the same places."""
+        return slots - slots % self.sides + (slots + steps) % self.sides
+
+    def moved(self, faces: dict[str, str], layer: str = "") -> Array:
+        """(24,) where each slot goes when `faces` maps the places of one layer, or else all places."""
+        number = {(frozenset(name), face): slot for slot, (name, face) in enumerate(self.slots)}
+        return np.array(
+            [
+                number[frozenset(faces[side] for side in name), faces[face]] if layer in name else slot
+                for slot, (name, face) in enumerate(self.slots)
+            ]
+        )
+
+    def turned(self, face: str, quarters: int) -> Array:
+        """(24,) where each slot goes when `face` turns clockwise."""
+        axis, normals = _NORMAL[face], np.array(list(_NORMAL.values()))
+        images = normals
+        for _ in range(quarters % 4):
+            images = np.outer(images @ axis, axis) - np.cross(axis, images)
+        targets = [FACES[i] for i in np.argmax(images @ normals.T, axis=1)]
+        return self.moved(dict(zip(FACES, targets, strict=True)), face)
+
+    def facelets(self, size: int) -> Array:
+        """(24,) where each slot stands in a facelet string."""
+
+        def offset(name: str, towards: str) -> int:
+            return size - 1 if towards in name else 0 if OPPOSITE[towards] in name else 1
+
+        def index(name: str, face: str) -> int:
+            right, below = _RIGHT_AND_BELOW[face]
+            return (FACES.index(face) * size + offset(name, below)) * size + offset(name, right)
+
+        return np.array([index(name, face) for name, face in self.slots])
+
+
+CORNERS = Pieces("corner", ("URF", "UFL", "ULB", "UBR", "DFR", "DLF", "DRB", "DBL"))
+EDGES = Pieces("edge", ("UR", "UF", "UL", "UB", "DR", "DF", "DL", "DB", "FR", "FL", "BL", "BR"))
+
+
+def pieces_of(size: int) -> tuple[Pieces, ...]:
+    return (CORNERS, EDGES)[: size - 1]
