@@ -69,6 +69,8 @@ def exact(
     domain: Domain, *, source: TableSource = in_memory, threads: int = 1, progress: Progress = silent
 ) -> Heuristic:
     """The perfect heuristic. It is infinite for unsolvable states."""
+    if formula := domain.exact_formula():
+        return formula
     advice = "choose another heuristic"
     table = distance_table(domain, source=source, threads=threads, progress=progress, advice=advice)
     distances = np.asarray(table.distances)

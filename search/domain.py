@@ -8,13 +8,16 @@ eight bytes. Packing, hashing, expansion, walks, replay and network inputs are d
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from search.errors import InputError
 from search.jit import Hook, hook
+
+if TYPE_CHECKING:
+    from search.heuristic import Heuristic
 
 Array = NDArray[Any]
 ILLEGAL = -1
@@ -142,6 +145,10 @@ class Domain(ABC):
     def ranking(self) -> Ranking:
         """Lets a plain array hold a value for every state."""
         raise InputError(f"{self.name} has no numbering of its states")
+
+    def exact_formula(self) -> "Heuristic | None":
+        """The true cost to go, if it can be computed with no table. Raises InputError past its limits."""
+        return None
 
     def symmetry_to(self, identity: dict[str, Any]) -> Symmetry | None:
         """A map from this domain's states to those of the different domain with that identity."""

@@ -18,7 +18,8 @@ class Estimator:
     """The hooks of a compiled heuristic. `data` is the heuristic's own, `memo` an int32 array of the caller.
 
     A memo starts as zeros and belongs to one thread. `estimate` may leave in it what `update` needs to know
-    of that row; a heuristic without `update` may use it as a cache from call to call.
+    of that row; a heuristic without `update` may use it as a cache from call to call. `update` is given
+    a finite h, and returns an integer.
     """
 
     estimate: Hook  # (data, row, memo) -> h

@@ -50,6 +50,16 @@ def trailing_zeros(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    """How many of the 64 bits are set."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.uint64), build
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the cache."""
 

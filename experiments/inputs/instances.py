@@ -114,4 +114,8 @@ def _random(count: str, domain: Domain, seed: int) -> list[Instance]:
     if not count.isdecimal() or not 1 <= int(count) <= MOST_RANDOM:
         raise InputError(f"instances=random:N takes N from 1 to {MOST_RANDOM:,}, not {count!r}")
     states = domain.random_states(int(count), np.random.default_rng(seed))
-    return [Instance(str(number), state) for number, state in enumerate(states)]
+    optima = [None] * len(states)
+    with suppress(InputError):  # past the formula's limits, the optima stay unknown
+        if formula := domain.exact_formula():
+            optima = formula(states).tolist()
+    return [Instance(str(number), state, optima[number]) for number, state in enumerate(states)]

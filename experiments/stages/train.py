@@ -50,6 +50,8 @@ def run(config: Config) -> None:
 def _truth(config: Config, domain: Domain) -> Heuristic | None:
     """Exact distances to validate against, where they take seconds to find."""
     try:
+        if formula := domain.exact_formula():
+            return formula
         size = domain.ranking().size
     except InputError:
         return None

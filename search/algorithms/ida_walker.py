@@ -48,7 +48,7 @@ class Walker:
         domain, rules, estimator = run.domain, run.domain.rules, heuristic.estimator
         self._run, self._heuristic, self._pace = run, heuristic, Pace(run)
         moves = AUTOMATON_MOVES if by_automaton else plain_moves(rules)
-        self.incremental = estimator is not None and estimator.update is not None and estimator.integral
+        self.incremental = estimator is not None and estimator.update is not None
         if estimator is not None and self.incremental:
             estimates, memo_size, branching = incremental_estimates(estimator), estimator.memo_size, 0
         else:

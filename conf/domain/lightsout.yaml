@@ -1,0 +1,2 @@
+name: lightsout
+_target_: search.domains.lights_out.LightsOut
