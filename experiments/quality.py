@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from experiments.inputs.formats import at_optimum
 from search.domain import Array
 from search.expansion import successors, to_rows
 from search.heuristic import Heuristic
@@ -14,9 +15,9 @@ _TOLERANCE = 1e-9  # relative, for sums of fractional costs
 _TOTALS = {"min_h": "min", "max_h": "max", "max_overestimate": "max"}  # the others add up
 
 
-def tally(heuristic: Heuristic, batches: Iterable[tuple[Array, Array]]) -> pd.DataFrame:
-    """Totals for each true distance, over batches of (states, distances)."""
-    parts = [_combine(_measure(heuristic, states, distances)) for states, distances in batches]
+def tally(heuristic: Heuristic, batches: Iterable[tuple[Array, ...]]) -> pd.DataFrame:
+    """Totals for each true distance, over batches of (states, distances) and perhaps their tolerances."""
+    parts = [_combine(_measure(heuristic, *batch)) for batch in batches]
     return _combine(pd.concat(parts))
 
 
@@ -31,14 +32,16 @@ def overall(totals: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _measure(heuristic: Heuristic, states: Array, distances: Array) -> pd.DataFrame:
+def _measure(
+    heuristic: Heuristic, states: Array, distances: Array, slack: Array | None = None
+) -> pd.DataFrame:
     """A row for each state. A move is inconsistent if h falls by more than its cost."""
     rows, true = to_rows(heuristic.domain, states), np.asarray(distances, np.float64)
     h, children = heuristic.of_rows(rows), successors(heuristic.domain, rows)
     moves = np.diff(children.first)
     parents = np.repeat(np.arange(len(rows)), moves)
     falls = h[parents] > (children.costs + heuristic.of_rows(children.rows)) * (1 + _TOLERANCE)
-    over = h > true * (1 + _TOLERANCE)
+    over = (h > true) & ~at_optimum(h, true, slack)
     excess = np.where(over, h - true, 0.0)
     columns = {
         "states": 1,

@@ -36,6 +36,8 @@ def result_row(domain: Domain, instance: Instance, h: float, result: Result) -> 
         "reason": result.reason,
         "state": domain.format(instance.state),
     }
+    if instance.tolerance is not None:
+        values["tolerance"] = instance.tolerance
     if result.proved_optimal:
         values["lower_bound"] = result.cost  # to the last digit
     return {name: cell_text(cell(value)) for name, value in values.items()}
@@ -63,16 +65,18 @@ class Results:
     def save(self) -> None:
         """Moves the journal's rows into results.csv, and lists the optima that are now known."""
         if rows := self.rows:
+            blanks = {name: "" for row in rows for name in row}  # only some rows may have a tolerance
+            rows = [blanks | row for row in rows]
             write_csv(self._folder / RESULTS, rows)
-            optima = [row["cost"] if row["cost"] == row["lower_bound"] else row["optimal"] for row in rows]
-            write_csv(
-                self._folder / INSTANCES,
-                [
-                    {"id": r["id"], "state": r["state"], "optimal": o}
-                    for r, o in zip(rows, optima, strict=True)
-                ],
-            )
+            write_csv(self._folder / INSTANCES, list(map(_with_best_optimum, rows)))
         (self._folder / JOURNAL).unlink(missing_ok=True)
+
+
+def _with_best_optimum(row: Row) -> Row:
+    """The row of instances.csv: a proved cost, which is exact, or else the listed one."""
+    if row["cost"] == row["lower_bound"]:
+        row = row | {"optimal": row["cost"]} | dict.fromkeys(row.keys() & {"tolerance"}, "")
+    return {name: row[name] for name in ("id", "state", "optimal", "tolerance") if name in row}
 
 
 def read_rows(folder: Path) -> list[Row]:

@@ -2,7 +2,9 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
+
+import numpy as np
 
 from experiments.config import Group
 from search.domain import Array, Domain
@@ -12,6 +14,12 @@ class Instance(NamedTuple):
     id: str
     state: Array
     optimal: float | None = None
+    tolerance: float | None = None  # how far off `optimal` may be, in a file that rounds it
+
+
+def at_optimum(cost: Any, optimal: Any, tolerance: Any) -> Any:
+    """Whether a cost is the listed one, for numbers or arrays. A tolerance of None or NaN is 0."""
+    return np.isclose(cost, optimal, rtol=1e-9, atol=np.nan_to_num(np.array(tolerance, float)))
 
 
 class Format(Protocol):

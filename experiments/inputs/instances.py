@@ -18,6 +18,7 @@ from search.domain import Array, Domain
 from search.errors import InputError
 
 MOST_RANDOM = 10_000_000
+_LISTED = ("optimal", "tolerance")
 _NUMBERED = re.compile(r"(\d+)[\s,;:.)]+(.+)")
 
 
@@ -79,13 +80,13 @@ def read_instances(path: Path, domain: Domain) -> list[Instance]:
     mark = decimal_mark(rows or [], "optimal")
     for line, row in _plain_rows(lines, domain) if rows is None else rows:
         with at_line(path, line):
-            optimal = parse_number(row["optimal"], "optimal", mark) if row.get("optimal") else None
+            listed = [parse_number(row[key], key, mark) if row.get(key) else None for key in _LISTED]
             try:
                 state = domain.parse(row["state"])
             except InputError as error:
                 hint = "; a table needs a column named `state`" if rows is None and not items else ""
                 raise InputError(f"{error}{hint}") from error
-            items.append(Instance(row.get("id") or str(len(items)), state, optimal))
+            items.append(Instance(row.get("id") or str(len(items)), state, *listed))
     if not items:
         raise InputError(f"{path} holds no instances")
     return items

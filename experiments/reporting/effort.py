@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.inputs.formats import at_optimum
 from search.domain import Array
 from search.result import Status
 
@@ -25,7 +26,7 @@ def with_optima(rows: pd.DataFrame) -> pd.DataFrame:
     sound = proved | (rows["status"] != Status.SOLVED)
     costs = rows["cost"].where(proved & rows.assign(sound=sound).groupby(METHOD)["sound"].transform("all"))
     found, listed = (optima.groupby(rows["state"]).transform("min") for optima in (costs, rows["optimal"]))
-    return rows.assign(optimal=found.fillna(listed))
+    return rows.assign(optimal=found.fillna(listed), tolerance=rows["tolerance"].where(found.isna()))
 
 
 def commonly_solved(rows: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +43,7 @@ def summarise(rows: pd.DataFrame, common: pd.DataFrame) -> dict[str, Any]:
     `optimal_rate` is over all instances with a known optimum, so one that is not solved counts against it.
     """
     solved, known = rows["status"] == Status.SOLVED, np.isfinite(rows["optimal"])
-    optimal = solved & np.isclose(rows["cost"], rows["optimal"], rtol=1e-9, atol=0)
+    optimal = solved & at_optimum(rows["cost"], rows["optimal"], rows["tolerance"])
     moved = common[common["cost"] > 0]
     return {
         "solved": int(solved.sum()),

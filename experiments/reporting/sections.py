@@ -16,7 +16,7 @@ from experiments.results import read_rows
 from experiments.runs import find_runs
 
 Runs = list[tuple[Path, dict[str, Any]]]
-_NUMBERS = ("cost", "optimal", "lower_bound", "expanded", "generated", "seconds", "h")
+_NUMBERS = ("cost", "optimal", "tolerance", "lower_bound", "expanded", "generated", "seconds", "h")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Compare a heuristic with exact distances: over the whole space, or on instances whose optima are known."""
 
 import time
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from experiments.choices import choose
 from experiments.components import describe, heuristic_settings, make_domain, resources, table_resources
 from experiments.config import Config
 from experiments.files import write_csv
+from experiments.inputs.formats import at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.quality import BY_DISTANCE, QUALITY, by_distance, overall, tally
 from experiments.reporting.columns import readable
@@ -31,8 +33,10 @@ def run(config: Config) -> None:
     }
     this = Run.of(config, [domain_name, choice.name], settings)
     with this.claim(QUALITY, BY_DISTANCE):
+        batches: Iterable[tuple[Array, ...]]
         if instances:
-            batches = iter([(instances.states, _optima(instances, domain))])
+            tolerances = np.array([item.tolerance for item in instances.items], float)
+            batches = [(instances.states, _optima(instances, domain), tolerances)]
         else:
             advice = "give instances= with optima to evaluate on a sample"
             batches = distance_table(domain, advice=advice, **table_resources(config)).batches()
@@ -60,7 +64,7 @@ def _optima(instances: InstanceSet, domain: Domain) -> Array:
     _, bounds = inspect(domain, to_rows(domain, instances.states))
     for item, optimal, bound in zip(instances.items, optima, bounds, strict=True):
         reason = domain.why_unsolvable(item.state)
-        if reason or optimal < bound:
+        if reason or (optimal < bound and not at_optimum(bound, optimal, item.tolerance)):
             cause = reason or f"it is at least {bound:g} from the goal"
             raise InputError(
                 f"{instances.name}, id {item.id}: optimal cannot be {optimal:g} in {domain.name}: {cause}"

@@ -7,6 +7,7 @@ from statistics import fmean
 from experiments.choices import Choice, choose
 from experiments.components import describe, heuristic_settings, make_domain, resources
 from experiments.config import Config
+from experiments.inputs.formats import at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.parallel import search_all
 from experiments.results import INSTANCES, JOURNAL, RESULTS, Results, Row, result_row
@@ -100,7 +101,8 @@ def _many(rows: Sequence[Row]) -> str:
         proved = sum(row["cost"] == row["lower_bound"] for row in solved)
         lines.append(f"mean cost {fmean(float(row['cost']) for row in solved):.2f}, {proved} proved optimal")
         if known := [row for row in solved if row["optimal"]]:
-            matched = sum(row["cost"] == row["optimal"] for row in known)
+            listed = ([float(row.get(n) or 0) for row in known] for n in ("cost", "optimal", "tolerance"))
+            matched = at_optimum(*listed).sum()
             lines[-1] += f", {matched} of {len(known)} at the listed optimum"
     lines += (
         f"{n} unsolvable: {reason}" for reason, n in Counter(r["reason"] for r in rows).items() if reason
