@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from heuristics.geometry import grid_manhattan
 from search.domain import Array, Domain, no_bound
+from search.domains.grid import Grid
 from search.domains.pancake import Pancake, is_gap
 from search.domains.tiles import Tiles
 from search.errors import InputError
@@ -34,7 +36,9 @@ def misplaced(domain: Domain) -> Heuristic:
 
 
 def manhattan(domain: Domain) -> Heuristic:
-    """The moves that the tiles would need if they could slide over each other."""
+    """The moves needed if tiles could slide over each other, or if a grid had no walls."""
+    if isinstance(domain, Grid):
+        return grid_manhattan(domain)
     return _formula("manhattan", domain, Tiles, _manhattan)
 
 

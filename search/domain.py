@@ -51,7 +51,7 @@ class Rules:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.uint8 if self.bits <= 8 else np.uint32)
+        return np.dtype(np.uint8 if self.bits <= 8 else np.uint16 if self.bits <= 16 else np.uint32)
 
     @property
     def words(self) -> int:

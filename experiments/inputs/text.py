@@ -24,6 +24,11 @@ def read_lines(path: Path) -> list[str]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
+def filled_lines(path: Path) -> list[tuple[int, str]]:
+    """Those that are not blank, stripped, each with its number."""
+    return [(line, text) for line, text in enumerate(map(str.strip, read_lines(path)), 1) if text]
+
+
 @contextmanager
 def at_line(path: Path, number: int) -> Iterator[None]:
     """Puts the file and line in front of any complaint."""

@@ -1,0 +1,2 @@
+name: grid
+_target_: experiments.inputs.maps.make_grid

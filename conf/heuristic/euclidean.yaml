@@ -1,0 +1,2 @@
+name: euclidean
+_target_: heuristics.geometry.euclidean

@@ -1,0 +1,2 @@
+name: octile
+_target_: heuristics.geometry.octile
