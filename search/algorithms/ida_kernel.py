@@ -21,31 +21,44 @@ EXHAUSTED, FOUND, PAUSED, FULL, EVALUATE = range(5)  # why the kernel returned
 
 
 @cache
-def progress_dtype(number: Any) -> np.dtype[Any]:
+def progress_dtype(number: Any, *more: tuple[str, Any]) -> np.dtype[Any]:
     """`cut` is the least f above the bound. No node whose h is above `goal_h` is a goal. `staged` is the
     number of children that Python is evaluating, and `met` that of the nodes met at the split depth."""
     counts = ("depth", "deepest", "expanded", "generated", "evaluated", "staged", "split", "met", "ticket")
     numbers = [(name, number) for name in ("bound", "cut", "goal_h")]
-    return np.dtype([*numbers, *((name, np.int64) for name in counts)], align=True)
+    return np.dtype([*numbers, *((name, np.int64) for name in counts), *more], align=True)
 
 
 @cache
-def frame_dtype(rules: Rules, number: Any) -> np.dtype[Any]:
+def frame_dtype(rules: Rules, number: Any, *more: tuple[str, Any]) -> np.dtype[Any]:
     """`cursor` is that of the node's next move, and `action` its latest. `resume` is the depth of the nearest
     ancestor that has moves left, or -1: backtracking is one jump, with no loop for the processor to guess."""
     numbers = [("g", number), ("h", number), *((name, np.int64) for name in ("cursor", "resume", "action"))]
-    return np.dtype([*numbers, ("row", np.uint64, (rules.words,))], align=True)
+    return np.dtype([*numbers, ("row", np.uint64, (rules.words,)), *more], align=True)
 
 
 @cache
 def ida_kernel(rules: Rules, moves: Moves, estimates: Estimates, needs_python: bool) -> Kernel:
-    """(data, walk, pause) -> why it returned. It starts and stops at a node that is yet to be expanded."""
-    is_goal, prepare, store, advance = (
-        rules.is_goal,
-        estimates.prepare,
-        estimates.store,
-        _advance(rules, moves, estimates),
-    )
+    return walk_kernel(arrival_hook(rules), _advance(rules, moves, estimates), estimates, needs_python)
+
+
+@cache
+def arrival_hook(rules: Rules) -> Hook:
+    is_goal = rules.is_goal
+
+    @hook
+    def has_arrived(data: Any, walk: Walk, g: Any) -> bool:
+        return is_goal(data, walk.row)
+
+    return has_arrived
+
+
+def walk_kernel(has_arrived: Hook, advance: Hook, estimates: Estimates, needs_python: bool) -> Kernel:
+    """(data, walk, pause) -> why it returned. It starts and stops at a node that is yet to be expanded.
+
+    `advance` picks the next such node, which is all that the depth-first searches differ in.
+    """
+    prepare, store = estimates.prepare, estimates.store
 
     def depth_first(data: Any, walk: Walk, pause: int) -> int:
         progress = walk.progress[0]
@@ -60,7 +73,7 @@ def ida_kernel(rules: Rules, moves: Moves, estimates: Estimates, needs_python: b
             if needs_python and progress.staged:
                 count, progress.staged = progress.staged, 0
             else:
-                if node[3] <= goal_h and is_goal(data, walk.row):
+                if node[3] <= goal_h and has_arrived(data, walk, node[2]):
                     outcome = FOUND
                     break
                 if generated >= pause:

@@ -1,27 +1,21 @@
 """Iterative-deepening A* (Korf, 1985): optimal search in memory proportional to the depth."""
 
-import json
 import math
-import threading
 
 import numpy as np
 
+from search.algorithms.depth_stack import FEW_SEQUENCES, MANY_SEQUENCES, require_pruning, shared_automaton
 from search.algorithms.ida_steps import finite_h
 from search.algorithms.ida_team import Team
 from search.algorithms.ida_walker import Root
 from search.algorithms.run import Run, require_count
 from search.domain import Array, Domain
-from search.errors import InputError
 from search.heuristic import Heuristic
-from search.jit import preparing
 from search.result import NO_LIMITS, Iteration, Limits, Result, Status
-from search.structures.automaton import EDGE, Automaton, build_automaton, contexts_of, has_automaton
+from search.structures.automaton import EDGE, contexts_of, has_automaton
 
 # A search earns the larger automaton, and its threads, by the nodes that it has generated.
-_FEW_SEQUENCES, _MANY_SEQUENCES, _LARGE = 2**14, 2**18, 2**16
-
-_automata: dict[tuple[str, int], Automaton] = {}
-_building = threading.Lock()
+_LARGE = 2**16
 
 
 def ida_star(
@@ -39,10 +33,7 @@ def ida_star(
     inverses and unit costs, also skips move sequences that others duplicate.
     """
     require_count("threads", threads)
-    if prune not in (None, "parent", "sequences"):
-        raise InputError(f"prune is parent or sequences, not {prune!r}")
-    if prune == "sequences" and not has_automaton(domain):
-        raise InputError(f"prune=sequences is not sound for {domain.name}; use prune=parent")
+    require_pruning(domain, prune)
     run = Run(domain, heuristic, start, limits)
     # A Python function holds the GIL, and may not be safe in threads.
     threads = 1 if heuristic.estimator is None else threads
@@ -59,7 +50,8 @@ def _deepen(run: Run, heuristic: Heuristic, sequences: bool, threads: int) -> Re
         before = team.count("generated")
         is_large = before >= _LARGE
         if by_automaton:
-            edges, starts = _automaton(domain, sequences * (_MANY_SEQUENCES if is_large else _FEW_SEQUENCES))
+            size = MANY_SEQUENCES if is_large else FEW_SEQUENCES
+            edges, starts = shared_automaton(domain, sequences * size)
             if context not in starts:
                 return run.result(Status.UNSOLVABLE)
             cursor = starts[context]
@@ -72,12 +64,3 @@ def _deepen(run: Run, heuristic: Heuristic, sequences: bool, threads: int) -> Re
         status = Status.UNSOLVABLE if heuristic.admissible or math.isinf(bound) else Status.GAVE_UP
     proved = bound if heuristic.admissible else 0.0
     return run.result(status, team.solution(), proved, iterations=iterations, **team.counters())
-
-
-def _automaton(domain: Domain, sequences: int) -> Automaton:
-    key = json.dumps(domain.identity, sort_keys=True), sequences
-    if key not in _automata:
-        with preparing(), _building:
-            if key not in _automata:
-                _automata[key] = build_automaton(domain, sequences)
-    return _automata[key]

@@ -1,4 +1,4 @@
-"""The two choices that specialise IDA*'s kernel: how it moves, and how it gets a child's h."""
+"""Two choices that specialise a depth-first kernel: how it moves, and how it gets a child's h."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ class Walk(NamedTuple):
     frames: Array  # (depths,) records of the nodes on the path
     memos: Array  # (depths, memo size)
     values: Array  # (depths, branching): the h of each child, by action
+    options: Array  # (depths, branching) records of the children, for a search that picks among them
     children: Array  # (branching, width)
     actions: Array  # (branching,): of `children`
     evaluation: Evaluation
@@ -91,6 +92,11 @@ def plain_moves(rules: Rules) -> Moves:
         return False
 
     return Moves(next_move, _always, is_cycle)
+
+
+def update_of(estimator: Estimator | None) -> Hook | None:
+    """The hook that gives a child's h from its parent's, where no rounding error can build up that way."""
+    return estimator.update if estimator is not None and estimator.integral else None
 
 
 @cache

@@ -1,0 +1,2 @@
+name: dfbnb
+_target_: search.algorithms.dfbnb.dfbnb

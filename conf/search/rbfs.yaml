@@ -1,0 +1,2 @@
+name: rbfs
+_target_: search.algorithms.rbfs.rbfs
