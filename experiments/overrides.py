@@ -12,7 +12,14 @@ from search.errors import InputError
 # Hydra's grammar would split these at commas, refuse accents, `=` and `~`, and turn a node `1e3` into 1000.0.
 _TEXT_KEYS = {
     *("state", "instances", "label", "only", "out", "store", "data_dir", "runs"),
-    *("domain.file", "domain.coordinates", "domain.goal", "heuristic.model", "heuristic.path"),
+    *(
+        "domain.file",
+        "domain.coordinates",
+        "domain.goal",
+        "domain.levels",
+        "heuristic.model",
+        "heuristic.path",
+    ),
 }
 _KEYS = [field.name for field in fields(Config) if field.name not in ("stage", "words")]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from heuristics.tables import TableSource, claim_memory, fits, in_memory
-from search.algorithms.backward_dijkstra import settle, states_of
+from search.algorithms.backward_dijkstra import node_bytes, settle, states_of
 from search.algorithms.backward_layers import Progress, silent, unreached
 from search.algorithms.backward_sweep import ranks, sweep, unranks
 from search.domain import Array, Domain, Ranking
@@ -95,6 +95,9 @@ def layer_counts(
     progress: Progress = silent,
 ) -> Layers:
     """How many states lie at each distance from the goal, up to `depth` if given."""
+    if depth is None and (most := domain.most_states) is not None:
+        claim_memory(f"a count of up to {most:,} states", node_bytes(domain) * most, _ADVICE, progress)
+        depth = np.inf
     if depth is None:
         return distance_table(domain, source=source, threads=threads, progress=progress).layers()
     if not depth >= 0:

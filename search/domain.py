@@ -48,6 +48,7 @@ class Rules:
     derived: int = 0  # how many derived cells follow the state
     derive: Hook = derive_nothing  # (data, row): fills them in
     inverse: tuple[int, ...] | None = None  # the action that undoes each one, at the same cost
+    partial_inverse: tuple[int, ...] | None = None  # in its place, with NO_ACTION where none undoes one
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -128,6 +129,21 @@ class Domain(ABC):
         """(count, cells): where backward searches and walks begin. A domain may have more than `goal`."""
         return self.goal[None]
 
+    def random_goals(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, cells): where the walks that make training states begin."""
+        goals = self.goals
+        return goals[rng.integers(len(goals), size=count)]
+
+    @property
+    def sources(self) -> dict[str, Any]:
+        """JSON by config key: what decides `goals` and `random_states` beside the identity."""
+        return {}
+
+    @property
+    def most_states(self) -> int | None:
+        """For a domain with no ranking: no more states than this can reach the `goals`."""
+        return None
+
     def require_valid(self, state: Array) -> None:
         """Raises InputError for cells that are in range but make no state. Kernels trust a state."""
         self.parse(self.format(state))
@@ -150,8 +166,31 @@ class Domain(ABC):
         """The true cost to go, if it can be computed with no table. Raises InputError past its limits."""
         return None
 
+    def pattern_ranking(self, pattern: tuple[int, ...]) -> Ranking:
+        """An abstraction that follows only some `pattern_items`, which gives the domain pattern databases.
+
+        States share a number if those items stand alike in them, and each move must treat such states alike.
+        `unrank` writes any row with that number.
+        """
+        raise InputError(f"{self.name} has no patterns, so it has no pattern databases")
+
+    @property
+    def pattern_items(self) -> Sequence[int]:
+        """What a pattern may hold. Default patterns are runs of these, so the most telling come first."""
+        return range(self.values)
+
+    @property
+    def partitions(self) -> dict[str, list[list[int]]]:
+        """Sets of patterns that have a name. The first, if there is one, is the default."""
+        return {}
+
     def symmetry_to(self, identity: dict[str, Any]) -> Symmetry | None:
-        """A map from this domain's states to those of the different domain with that identity."""
+        """A map from this domain's states to those of the different domain with that identity.
+
+        A user's domain keeps its models through any edit that leaves the digest of its rules as it was.
+        """
+        if "rules_digest" in identity and identity["rules_digest"] == self.identity.get("rules_digest"):
+            return Symmetry(np.arange(self.rules.cells), np.arange(self.values))
         return None
 
     def contexts(self, states: Array) -> Array | None:

@@ -67,8 +67,7 @@ def walk(domain: Domain, rows: Array, last: Array, steps: Array, rng: np.random.
 
 def goal_rows(domain: Domain, count: int, rng: np.random.Generator) -> Array:
     """(count, width) rows of goals that are drawn at random."""
-    goals = domain.goals
-    return to_rows(domain, goals[rng.integers(len(goals), size=count)])
+    return to_rows(domain, domain.random_goals(count, rng))
 
 
 def scramble(domain: Domain, steps: Array, rng: np.random.Generator) -> Array:
@@ -103,8 +102,8 @@ def copy_hook(rules: Rules) -> Hook:
 @cache
 def undoing_hook(rules: Rules) -> Hook:
     """(action) -> the action that undoes it; NO_ACTION if there is none, and for NO_ACTION."""
-    known = rules.inverse is not None
-    table = np.array([NO_ACTION, *(rules.inverse or ())], np.int32)
+    inverse = rules.inverse or rules.partial_inverse
+    known, table = inverse is not None, np.array([NO_ACTION, *(inverse or ())], np.int32)
 
     @hook
     def undoing(action: int) -> int:

@@ -23,7 +23,7 @@ def at_optimum(cost: Any, optimal: Any, tolerance: Any) -> Any:
 
 
 class Format(Protocol):
-    """A module of this package."""
+    """A module of this package. It may also have `typed_keys(state)`: the keys that a typed state decides."""
 
     def implied_keys(self, path: Path, given: Group) -> Group:
         """The keys of the domain that the file decides. Those that the user has `given` win."""

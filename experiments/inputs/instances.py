@@ -43,6 +43,8 @@ def implied_keys(config: Config) -> Group:
     if config.instances not in SETS and path.is_file() and (own := own_format(path, given.get("name"))):
         name, reader = own
         return {"name": name, **reader.implied_keys(path, given), **given}
+    if config.state is not None and (own := own_format(Path(), given.get("name"))):
+        return {**getattr(own[1], "typed_keys", lambda state: {})(config.state), **given}
     return implied_domain(config.instances, given)
 
 
@@ -50,7 +52,8 @@ def load_instances(config: Config, domain: Domain) -> InstanceSet:
     if config.state is not None and config.stage == "solve":
         if config.instances is not None:
             raise InputError("give state= or instances=, not both")
-        state = domain.parse(config.state.strip())
+        drawn = re.search(r"[|\n]", config.state.strip())  # then the first row's indentation counts
+        state = domain.parse(config.state if drawn else config.state.strip())
         return InstanceSet(f"state {domain.format(state)}", [Instance("0", state)])
     name = config.instances
     if not name:
@@ -58,8 +61,7 @@ def load_instances(config: Config, domain: Domain) -> InstanceSet:
     if name.startswith("random:"):
         items = _random(name.removeprefix("random:"), domain, config.seed)
     elif name in SETS:
-        rows = read_public(name, domain, config.data_dir)
-        items = [Instance(str(number), domain.parse(state), optimal) for number, state, optimal in rows]
+        items = _with_optima(read_public(name, domain, config.data_dir), domain)
     elif (path := Path(name).expanduser()).exists():
         own = own_format(path, domain.identity["domain"])
         name, items = path.name, (own[1].read_instances if own else read_instances)(path, domain)
@@ -115,8 +117,13 @@ def _random(count: str, domain: Domain, seed: int) -> list[Instance]:
     if not count.isdecimal() or not 1 <= int(count) <= MOST_RANDOM:
         raise InputError(f"instances=random:N takes N from 1 to {MOST_RANDOM:,}, not {count!r}")
     states = domain.random_states(int(count), np.random.default_rng(seed))
-    optima = [None] * len(states)
+    return _with_optima([Instance(str(number), state) for number, state in enumerate(states)], domain)
+
+
+def _with_optima(items: list[Instance], domain: Domain) -> list[Instance]:
+    """Where none are listed, those of the domain's formula, if it has one."""
     with suppress(InputError):  # past the formula's limits, the optima stay unknown
-        if formula := domain.exact_formula():
-            optima = formula(states).tolist()
-    return [Instance(str(number), state, optima[number]) for number, state in enumerate(states)]
+        if items[0].optimal is None and (formula := domain.exact_formula()):
+            optima = formula(np.stack([item.state for item in items])).tolist()
+            return [item._replace(optimal=optimal) for item, optimal in zip(items, optima, strict=True)]
+    return items

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy._core.multiarray import _reconstruct
+from numpy._core.multiarray import _reconstruct, scalar
 
 from experiments.choices import choose, read_conf
 from experiments.config import Group
+from experiments.inputs.formats import Instance, own_format
 from experiments.terminal import warn
 from search.domain import Domain
 from search.errors import InputError
@@ -25,24 +26,40 @@ def implied_domain(name: str | None, given: Group) -> Group:
     """`given`, with the board and the goal of the set `name` where the user left them open."""
     if name not in SETS:
         return given
-    first, *others = (source["domain"] for source in SETS[name])
-    if "name" not in given and others:
-        raise InputError(f"instances={name} needs domain= one of {_domains(name)}")
-    given = {"name": first["name"], **given}
-    return {"goal": first["goal"], **given} if given["name"].startswith(("puzzle", "tiles")) else given
+    domains = _domains(name)
+    if "name" not in given and len(domains) > 1:
+        raise InputError(f"instances={name} needs domain= one of {', '.join(domains)}")
+    first = SETS[name][0]["domain"]
+    asked = given.get("name", first["name"])
+    is_board = asked.startswith(("puzzle", "tiles")) and "goal" in first
+    return {**domains.get(asked, {"goal": first["goal"]} if is_board else {}), **given}
 
 
-def source_for(name: str, domain: Domain) -> Source:
-    for source in SETS[name]:
-        if choose("domain", source["domain"], {}).bind()().identity == domain.identity:
-            return source
-    goal = SETS[name][0]["domain"]["goal"]
-    raise InputError(f"instances={name} is for {_domains(name)} with domain.goal={goal}, not {domain.name}")
+def sources_for(name: str, domain: Domain) -> list[Source]:
+    """The files of the set that are for this domain."""
+    if sources := [s for s in SETS[name] if _is_for(s["domain"], domain) or _lacks_optima(s, domain)]:
+        return sources
+    described = (
+        " with ".join([own, *(f"domain.{key}={value}" for key, value in keys.items() if key != "name")])
+        for own, keys in _domains(name).items()
+    )
+    raise InputError(f"instances={name} is for {', '.join(described)}, not {domain.name}")
 
 
-def read_public(name: str, domain: Domain, data_dir: Path) -> list[Row]:
-    source = source_for(name, domain)
-    return _READERS[name](download(source, data_dir), source)
+def read_public(name: str, domain: Domain, data_dir: Path) -> list[Instance]:
+    """A set of several files is numbered straight through."""
+    items: list[Instance] = []
+    for source in sources_for(name, domain):
+        path, first = download(source, data_dir), len(items)
+        if own := own_format(path, source["domain"]["name"]):
+            levels = own[1].read_instances(path, domain)
+            items += (item._replace(id=str(number)) for number, item in enumerate(levels, first))
+        else:
+            known, rows = not _lacks_optima(source, domain), _READERS[name](path, source)
+            items += (
+                Instance(str(n), domain.parse(state), cost if known else None) for n, state, cost in rows
+            )
+    return items
 
 
 def download(source: Source, data_dir: Path) -> Path:
@@ -68,10 +85,24 @@ def download(source: Source, data_dir: Path) -> Path:
     return path
 
 
-class _PuzzleState:
-    """Stands in for DeepCubeA's class."""
+class _BoardState:
+    """Stands in for DeepCubeA's tile puzzles and Lights Out."""
 
     tiles: Any
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.tiles))
+
+
+class _CubeState:
+    """DeepCubeA numbers the stickers of the faces U, D, L, R, B, F, each in columns from the bottom left."""
+
+    colors: Any
+
+    def __str__(self) -> str:
+        order = "UDLRBF"
+        faces = np.rot90(np.array(list(order))[self.colors // 9].reshape(6, 3, 3), axes=(1, 2))
+        return "".join(faces[[order.index(face) for face in "URFDLB"]].ravel())
 
 
 class DeepCubeUnpickler(pickle.Unpickler):
@@ -79,7 +110,10 @@ class DeepCubeUnpickler(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         admitted = {
-            ("environments.n_puzzle", "NPuzzleState"): _PuzzleState,
+            ("environments.n_puzzle", "NPuzzleState"): _BoardState,
+            ("environments.lights_out", "LOState"): _BoardState,
+            ("environments.cube3", "Cube3State"): _CubeState,
+            ("numpy.core.multiarray", "scalar"): scalar,
             ("numpy.core.multiarray", "_reconstruct"): _reconstruct,
             ("numpy", "ndarray"): np.ndarray,
             ("numpy", "dtype"): np.dtype,
@@ -92,7 +126,7 @@ class DeepCubeUnpickler(pickle.Unpickler):
 def _deepcubea(path: Path, source: Source) -> list[Row]:
     with path.open("rb") as file:
         data = DeepCubeUnpickler(file).load()
-    states = [" ".join(map(str, state.tiles)) for state in data["states"]]
+    states = list(map(str, data["states"]))
     optima = (
         [float(len(moves)) for moves in data["solutions"]] if "solutions" in data else [None] * len(states)
     )
@@ -109,8 +143,17 @@ def _korf_felner(path: Path, source: Source) -> list[Row]:
     return [(int(number), state, float(optimal)) for number, state, optimal in rows]
 
 
-def _domains(name: str) -> str:
-    return ", ".join(source["domain"]["name"] for source in SETS[name])
+def _domains(name: str) -> dict[str, Group]:
+    return {source["domain"]["name"]: source["domain"] for source in SETS[name]}
+
+
+def _is_for(keys: Group, domain: Domain) -> bool:
+    return choose("domain", keys, {}).bind(data_dir=Path())().identity == domain.identity
+
+
+def _lacks_optima(source: Source, domain: Domain) -> bool:
+    """Whether the domain has the source's states, and other costs."""
+    return "without_optima" in source and _is_for(source["domain"] | source["without_optima"], domain)
 
 
 _READERS: dict[str, Callable[[Path, Source], list[Row]]] = {

@@ -16,7 +16,7 @@ _MOST_SHOWN = 100
 
 def run(config: Config) -> None:
     domain_name, domain = make_domain(config)
-    this = Run.of(config, [domain_name], {"domain": domain.identity, "depth": config.depth})
+    this = Run.of(config, [domain_name], {"domain": domain.identity, **domain.sources, "depth": config.depth})
     with this.claim(LAYERS):
         started = time.perf_counter() - compile_seconds()
         layers = layer_counts(domain, config.depth, **table_resources(config))

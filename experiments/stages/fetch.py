@@ -2,7 +2,7 @@
 
 from experiments.components import make_domain
 from experiments.config import Config
-from experiments.inputs.public import SETS, download, source_for
+from experiments.inputs.public import SETS, download, sources_for
 from experiments.options import unknown
 from experiments.terminal import say
 
@@ -15,8 +15,8 @@ def run(config: Config) -> None:
     elif name not in SETS:
         raise unknown("instance set", name, SETS)
     else:
-        sources = [source_for(name, make_domain(config)[1])] if config.domain else SETS[name]
+        sources = sources_for(name, make_domain(config)[1]) if config.domain else SETS[name]
     if not sources:
         say(f"No public set is for domain={config.domain['name']}.")
-    for source in sources:
+    for source in {source["file"]: source for source in sources}.values():
         say(str(download(source, config.data_dir)))

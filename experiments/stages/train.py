@@ -26,7 +26,9 @@ def run(config: Config) -> None:
     )
     target = construct(TargetSettings, implied | config.target, "target.")
     groups = {"train": vars(budget), "model": vars(model), "target": vars(target)}
-    this = Run.of(config, [domain_name], {"domain": domain.identity, **groups, "seed": config.seed})
+    this = Run.of(
+        config, [domain_name], {"domain": domain.identity, **domain.sources, **groups, "seed": config.seed}
+    )
     from train.loop import train  # after the checks, since torch takes a second to import
 
     with this.claim():

@@ -27,16 +27,18 @@ from search.structures.node_table import (
 from search.structures.packing import packing
 
 _EXPANDED_AT_ONCE = 2**18  # Ctrl-C is heard between these
+_FIELDS: list[tuple[str, Any]] = [("distance", np.float64)]
 _STATE = np.dtype([("expanded", np.int64), ("queued", np.int64), ("distance", np.float64)])
 
 
 def settle(domain: Domain, depth: float = np.inf, progress: Progress = silent) -> Array:
-    """A record for each state within `depth` of the goal: its packed `key` and its `distance`."""
+    """A record for each state within `depth` of a goal: its packed `key` and its `distance`."""
     backward, rules, weighted = domain.backward(), domain.rules, not domain.unit_costs
     kernel, room = _settler(backward.rules, weighted), backward.branching + 1
-    table = new_table(node_dtype(rules, [("distance", np.float64)]), 1024 + room)
-    heap, state = np.empty(1024 + room, ENTRY), np.zeros(1, _STATE)
-    rows, key = to_rows(domain, np.tile(domain.goal, (2, 1))), np.zeros(packing(rules).words, np.uint64)
+    goals, key = to_rows(domain, domain.goals), np.zeros(packing(rules).words, np.uint64)
+    table = new_table(node_dtype(rules, _FIELDS), size := 1023 + room + len(goals))
+    heap, state = np.empty(size, ENTRY), np.zeros(1, _STATE)
+    rows = np.concatenate([goals, goals[:1]])  # at least two, which the kernel goes on to work in
     while not kernel(backward.data, table, heap, state, float(depth), room, rows, key):
         count, (_, queued, distance) = int(table.count[0]), state[0].item()
         progress(f"distance {distance:g}: {count:,} states")
@@ -53,6 +55,11 @@ def settle(domain: Domain, depth: float = np.inf, progress: Progress = silent) -
                 )
             table = grown(rules, table, capacity)
     return table.nodes[: table.count[0]]
+
+
+def node_bytes(domain: Domain) -> int:
+    """About what `settle` needs for a state."""
+    return table_bytes(node_dtype(domain.rules, _FIELDS), 1024) // 1024
 
 
 def states_of(domain: Domain, nodes: Array) -> Array:
@@ -109,7 +116,8 @@ def _settler(rules: Rules, weighted: bool) -> Kernel:
     ) -> bool:
         state, row, child = states[0], rows[0], rows[1]
         if table.count[0] == 0:
-            reach(table, heap, state, row, key, 0.0)
+            for goal in range(len(rows)):
+                reach(table, heap, state, rows[goal], key, 0.0)
         for _ in range(_EXPANDED_AT_ONCE):
             if table.count[0] + room > len(table.nodes) or state.queued + room > len(heap):
                 break

@@ -1,0 +1,2 @@
+name: sokoban
+_target_: experiments.inputs.levels.sokoban

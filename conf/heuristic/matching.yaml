@@ -1,0 +1,2 @@
+name: matching
+_target_: heuristics.matching.matching
