@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from search.domain import Array
+
 
 class Status(StrEnum):
     SOLVED = "solved"
@@ -22,6 +24,7 @@ class Limits:
     nodes: int | None = None  # generated; checked between batches, so passed by one batch at most
     memory_mb: float | None = None  # of the search's arrays, in MiB; by default most of what is free
     cancel: threading.Event | None = None  # set it from any thread to end the search
+    trace: bool = False  # best-first search then fills `Result.expansions`, and is slower
 
 
 NO_LIMITS = Limits()
@@ -57,6 +60,7 @@ class Result:
     reason: str = ""  # why it is unsolvable
     iterations: list[Iteration] = field(default_factory=list)  # of IDA*
     improvements: list[Improvement] = field(default_factory=list)  # of an anytime search, in order
+    expansions: Array | None = None  # (expanded, cells) states in order, under `Limits.trace`
 
     @property
     def proved_optimal(self) -> bool:

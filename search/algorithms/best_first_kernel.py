@@ -16,19 +16,23 @@ from search.expansion import copy_hook, undoing_hook
 from search.heuristic import Estimator
 from search.jit import Hook, Kernel, hook
 from search.structures.node_table import NodeTable, table_hooks
-from search.structures.open_list import NO_NODE, OpenList, Queue
+from search.structures.open_list import NO_NODE, OpenList, Queue, cheaper
 from search.structures.packing import packing
 
-FINISHED, PAUSED, FULL, EVALUATE = range(4)  # why the kernel returned
+FINISHED, PAUSED, FULL, EVALUATE, IMPROVED = range(5)  # why the kernel returned
 
-_COUNTS = ("expanded", "generated", "reopened", "goal", "fresh", "changed", "load")
-PROGRESS = np.dtype([("incumbent", np.float64), *((name, np.int64) for name in _COUNTS)], align=True)
+_COUNTS = ("expanded", "generated", "reopened", "goal", "fresh", "changed", "load", "tracing")
+_COSTS = ("incumbent", "reported")  # the kernel returns when the first falls below the second
+PROGRESS = np.dtype(
+    [(name, np.float64) for name in _COSTS] + [(name, np.int64) for name in _COUNTS], align=True
+)
 
 
 class Batch(NamedTuple):
     parent: Array  # (width,): the row being expanded
     rows: Array  # (room, width): the children, and then the `fresh` ones among them
     children: Array  # (room,) records: key, hashed, g, parent, action
+    taken: Array  # (room,) int32: the nodes that were expanded
     changed: Array  # (room,) int32: the nodes to insert, new or reached more cheaply
 
 
@@ -37,13 +41,23 @@ class Search(NamedTuple):
     queue: Queue
     batch: Batch
     evaluations: tuple[Evaluation, ...]  # of h, then of the guide if there is one
+    action_values: Array  # (capacity, branching) beside the nodes in Q*; else it has no columns
     progress: Array  # (1,) PROGRESS
 
 
+class Steps(NamedTuple):
+    """What it is to open a node and to take it: A* makes all of its children, and Q* the next one."""
+
+    prepare: Hook  # (data, search, node): before it is pushed, new or with a lower g
+    expand: Hook  # (data, search, node, count) -> the count of children in the batch, with its own
+
+
 @cache
-def best_first_kernel(rules: Rules, estimators: tuple[Estimator | None, ...], open_list: OpenList) -> Kernel:
+def best_first_kernel(
+    rules: Rules, estimators: tuple[Estimator | None, ...], open_list: OpenList, steps: Steps
+) -> Kernel:
     """(data, search, batch size, branching, pause) -> why it returned. batch.rows[0] is the start."""
-    stage, expand, deduplicate = _stage_hook(rules), _expand_hook(rules), _deduplicate_hook(rules)
+    stage, deduplicate, (prepare, expand) = stage_hook(rules), _deduplicate_hook(rules), steps
     push, take, load = open_list.push, open_list.take, open_list.load
     evaluate_h, evaluate_guide = evaluation_hook(estimators[0]), evaluation_hook(estimators[-1])
     guided, needs_python = len(estimators) > 1, None in estimators
@@ -52,16 +66,18 @@ def best_first_kernel(rules: Rules, estimators: tuple[Estimator | None, ...], op
     def select_and_expand(data: Any, search: Search, batch_size: int, branching: int) -> tuple[int, int]:
         nodes, incumbent = search.table.nodes, search.progress[0].incumbent
         taken = count = 0
-        while taken < batch_size and count + branching <= len(search.batch.rows):
+        room = len(search.batch.rows)
+        while taken < min(batch_size, room) and count + branching <= room:
             node = take(search.queue, nodes, incumbent, taken)
             if node == NO_NODE:
                 break
             count = expand(data, search, node, count)
+            search.batch.taken[np.uintp(taken)] = node
             taken += 1
         return taken, count
 
     @hook
-    def insert(search: Search) -> None:
+    def insert(data: Any, search: Search) -> None:
         nodes, progress = search.table.nodes, search.progress[0]
         first = search.table.count[0] - progress.fresh
         for i in range(progress.fresh):
@@ -69,13 +85,16 @@ def best_first_kernel(rules: Rules, estimators: tuple[Estimator | None, ...], op
             if guided:
                 nodes[np.uintp(first + i)].guide = search.evaluations[-1].values[i]
         for i in range(progress.changed):
+            prepare(data, search, search.batch.changed[i])
             push(search.queue, nodes, search.batch.changed[i])
         progress.fresh = progress.changed = 0
 
     def best_first(data: Any, search: Search, batch_size: int, branching: int, pause: int) -> int:
         table, batch, progress = search.table, search.batch, search.progress[0]
         while True:
-            insert(search)
+            insert(data, search)
+            if progress.incumbent < progress.reported:
+                return IMPROVED
             progress.load = load(search.queue, len(batch.rows))
             if table.count[0] + len(batch.rows) > len(table.nodes) or progress.load > len(
                 search.queue.pools[0]
@@ -95,14 +114,14 @@ def best_first_kernel(rules: Rules, estimators: tuple[Estimator | None, ...], op
             evaluate_h(search.evaluations[0], batch.rows, progress.fresh)
             if guided:
                 evaluate_guide(search.evaluations[-1], batch.rows, progress.fresh)
-            if needs_python:
+            if progress.tracing or (needs_python and progress.fresh):
                 return EVALUATE
 
     return Kernel(best_first)
 
 
 @cache
-def _stage_hook(rules: Rules) -> Hook:
+def stage_hook(rules: Rules) -> Hook:
     pack, digest, touch = packing(rules).pack, packing(rules).digest, table_hooks(rules).touch
 
     @hook
@@ -119,9 +138,9 @@ def _stage_hook(rules: Rules) -> Hook:
 
 
 @cache
-def _expand_hook(rules: Rules) -> Hook:
+def whole_nodes(rules: Rules) -> Steps:
     action_count, cost, apply, unpack = rules.action_count, rules.cost, rules.apply, packing(rules).unpack
-    copy, undoing, stage = copy_hook(rules), undoing_hook(rules), _stage_hook(rules)
+    copy, undoing, stage = copy_hook(rules), undoing_hook(rules), stage_hook(rules)
 
     @hook
     def expand(data: Any, search: Search, node: int, count: int) -> int:
@@ -137,7 +156,12 @@ def _expand_hook(rules: Rules) -> Hook:
                 count = stage(search, count, g + step, node, action)
         return count
 
-    return expand
+    return Steps(_as_it_is, expand)
+
+
+@hook
+def _as_it_is(data: Any, search: Search, node: int) -> None:
+    pass
 
 
 @cache
@@ -164,7 +188,7 @@ def _deduplicate_hook(rules: Rules) -> Hook:
                 fresh += 1
             record = table.nodes[np.uintp(node)]
             if not is_new:
-                if child.g >= record.g:
+                if child.g >= record.g or not cheaper(child.g, record.g):
                     continue
                 progress.reopened += record.closed and requeues
             record.g, record.parent, record.action, record.closed = child.g, child.parent, child.action, False
@@ -196,3 +220,15 @@ def frontier_kernel(rules: Rules) -> Kernel:
         return least
 
     return Kernel(least_f)
+
+
+@cache
+def rows_kernel(rules: Rules) -> Kernel:
+    """(data, keys, rows): unpacks each key."""
+    unpack = packing(rules).unpack
+
+    def unpack_all(data: Any, keys: Array, rows: Array) -> None:
+        for i in range(len(keys)):
+            unpack(data, keys[i], rows[i])
+
+    return Kernel(unpack_all)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from search.algorithms.best_first_kernel import PROGRESS, Batch, Search
+from search.algorithms.best_first_pairs import PAIR_FIELDS, PAIRS
 from search.algorithms.evaluation import new_evaluation
 from search.algorithms.run import Run
 from search.domain import Rules
@@ -26,19 +27,25 @@ def new_search(
     """Ready to start, with room for the children of `parents` nodes in a batch; None if that is too much."""
     domain, rules, estimator = run.domain, run.domain.rules, heuristics[0].estimator
     h_dtype = np.int32 if estimator is not None and estimator.integral else np.float64
-    g_dtype = np.dtype(domain.cost_dtype)
-    node, child = _dtypes(rules, g_dtype, h_dtype, len(heuristics) > 1, domain.branching < 2**15)
-    room = max(min(parents * domain.branching, _MOST_CHILDREN), domain.branching, 1)
+    g_dtype, pairs = np.dtype(domain.cost_dtype), open_list is PAIRS
+    fields = PAIR_FIELDS if pairs else (("guide", np.float64),) * (len(heuristics) > 1)
+    node, child = _dtypes(rules, g_dtype, h_dtype, fields, domain.branching < 2**15)
+    children = 1 if pairs else domain.branching
+    room = max(min(parents * children, _MOST_CHILDREN), children, 1)
+    capacity, columns = max(_FIRST_NODES, 2 << room.bit_length()), domain.branching * pairs
+    if not run.affords(table_bytes(node, capacity) + 8 * capacity * columns):
+        return None
     rows = np.empty((room, rules.width), rules.dtype)
     rows[0] = run.row
     length = _FIRST_POOL_BYTES // open_list.entry.itemsize
     pools = tuple(np.empty(length, open_list.entry) for _ in range(open_list.pools))
     search = Search(
-        new_table(node, max(_FIRST_NODES, 2 << room.bit_length())),
+        new_table(node, capacity),
         Queue(pools, np.zeros(open_list.marks, np.int64), *weights, np.zeros(1)),
-        Batch(run.row.copy(), rows, np.empty(room, child), np.empty(room, np.int32)),
+        Batch(run.row.copy(), rows, np.empty(room, child), *np.empty((2, room), np.int32)),
         tuple(new_evaluation(heuristic, room) for heuristic in heuristics),
-        np.array([(np.inf, 0, 0, 0, NO_NODE, 0, 0, 0)], PROGRESS),
+        np.empty((capacity, columns)),
+        np.array([(np.inf, 0, 0, 0, 0, NO_NODE, 0, 0, 0, run.limits.trace)], PROGRESS),
     )
     return search if run.affords(_nbytes(search)) else None
 
@@ -55,22 +62,24 @@ def enlarged(run: Run, search: Search) -> Search | None:
         return None
     leaps = [factor for factor in (8, 4) if len(table.nodes) * factor <= _SMALL]
     for capacity in (int(len(table.nodes) * factor) for factor in (*leaps, *_FACTORS)):
-        if capacity <= MOST_NODES and run.affords(held + table_bytes(table.nodes.dtype, capacity)):
+        needed = table_bytes(table.nodes.dtype, capacity) + capacity * search.action_values[0].nbytes
+        if capacity <= MOST_NODES and run.affords(held + needed):
             return search._replace(
-                table=grown(run.domain.rules, table, capacity, lambda: run.limit_reached(0))
+                table=grown(run.domain.rules, table, capacity, lambda: run.limit_reached(0)),
+                action_values=extended(search.action_values, table.count[0], capacity),
             )
     return None
 
 
 def _nbytes(search: Search) -> int:
     values = (array for evaluation in search.evaluations for array in evaluation[1:])
-    return sum(array.nbytes for array in (*search.table, *search.queue.pools, *search.batch, *values))
+    arrays = (*search.table, *search.queue.pools, *search.batch, search.action_values, *values)
+    return sum(array.nbytes for array in arrays)
 
 
 @cache
-def _dtypes(rules: Rules, g: Any, h: Any, guided: bool, few_actions: bool) -> tuple[Any, Any]:
+def _dtypes(rules: Rules, g: Any, h: Any, fields: Any, few_actions: bool) -> tuple[Any, Any]:
     """Of a node (24 bytes for the 15-puzzle) and of a child in the batch."""
     path = [("g", g), ("parent", np.int32), ("action", np.int16 if few_actions else np.int32)]
-    estimates = [("guide", np.float64)] * guided + [("h", h)]
-    node = node_dtype(rules, [*estimates, *path, ("closed", np.bool_)])
+    node = node_dtype(rules, [*fields, ("h", h), *path, ("closed", np.bool_)])
     return node, node_dtype(rules, [("hashed", np.uint64), *path])

@@ -82,7 +82,7 @@ class Run:
         self, status: Status, actions: Sequence[int] | None = None, bound: float = 0.0, **counters: Any
     ) -> Result:
         """`bound` is what the search proved: the optimum is the solution's cost or else at least that."""
-        cost, bound = None, math.inf if status == Status.UNSOLVABLE else self._tightened(bound)
+        cost, bound = None, math.inf if status == Status.UNSOLVABLE else self.tightened(bound)
         if actions is not None:
             actions = tuple(map(int, actions))
             cost = float(sum(replay(self.domain, self.start, actions)[1].tolist()))
@@ -93,9 +93,10 @@ class Run:
 
     def improved(self, cost: float, bound: float) -> None:
         """Note a better solution, or a better proof for the same one."""
-        self._improvements.append(Improvement(self.seconds, cost, min(self._tightened(bound), cost)))
+        self._improvements.append(Improvement(self.seconds, cost, min(self.tightened(bound), cost)))
 
-    def _tightened(self, bound: float) -> float:
+    def tightened(self, bound: float) -> float:
+        """At least the bound of the start, and rounded up where costs are whole."""
         bound = max(bound, self._bound)
         return float(np.ceil(bound - 1e-9)) + 0.0 if self.whole_costs else bound
 

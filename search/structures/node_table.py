@@ -58,7 +58,7 @@ def grown(rules: Rules, table: NodeTable, capacity: int, stop: Callable[[], Any]
 
 def extended(array: Array, used: int, capacity: int) -> Array:
     """A longer array that starts with the first `used` items. The rest takes no memory until written."""
-    longer = np.empty(capacity, array.dtype)
+    longer = np.empty((capacity, *array.shape[1:]), array.dtype)
     longer[:used].view(np.uint8)[:] = array[:used].view(np.uint8)  # records would be copied field by field
     return longer
 

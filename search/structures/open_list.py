@@ -2,6 +2,9 @@
 
 An open list holds node numbers. It never finds or changes an entry: a node whose g falls is pushed again,
 and an entry is skipped when its node is closed. Nodes are records with `g`, `h` and `closed`.
+
+Equal sums of real costs differ in their last bits with the order of the terms. Taken at face value, that
+would reopen nodes and split ties, so values that agree to about 12 digits are equal. Whole numbers are exact.
 """
 
 from typing import Any, NamedTuple
@@ -13,6 +16,8 @@ from search.jit import Hook, hook
 from search.structures.heap import ENTRY, heap_pop, heap_push
 
 NO_NODE = -1
+_NOISE, _MOST_NOISE = 2.0**-40, 2.0**-4  # relative; absolute
+_HALF, _KEPT = np.uint64(2**11), np.uint64(2**64 - 2**12)  # of the bits of a float64
 
 
 class Queue(NamedTuple):
@@ -30,6 +35,19 @@ class OpenList(NamedTuple):
     push: Hook  # (queue, nodes, node)
     take: Hook  # (queue, nodes, incumbent, taken in this batch) -> an open node, or NO_NODE to end the batch
     load: Hook  # (queue, pushes) -> a length of the pools that is enough for a batch with that many pushes
+
+
+@hook
+def cheaper(cost: Any, other: Any) -> bool:
+    """Whether `cost` is below `other` by more than rounding."""
+    return cost < other - min(other * _NOISE, _MOST_NOISE)
+
+
+@hook
+def rounded(priority: float) -> float:
+    """Without the bits that are noise, so that ties are ties."""
+    nearest = np.uint64((np.float64(priority).view(np.uint64) + _HALF) & _KEPT).view(np.float64)
+    return nearest if priority * _NOISE < _MOST_NOISE else priority
 
 
 @hook
@@ -60,13 +78,13 @@ def _push(queue: Queue, nodes: Array, node: int) -> None:
     record = nodes[np.uintp(node)]
     # Greedy search has no use for depth, and prefers the shorter path.
     tie = record.g if queue.g_weight else -record.g
-    push_to(queue, 0, queue.g_weight * record.g + queue.weight * record.h, tie, node)
+    push_to(queue, 0, rounded(queue.g_weight * record.g + queue.weight * record.h), tie, node)
 
 
 @hook
 def _take(queue: Queue, nodes: Array, incumbent: float, taken: int) -> int:
     goal_priority = queue.g_weight * incumbent if incumbent < np.inf else np.inf
-    return pop_from(queue, 0) if least_open(queue, 0, nodes) < goal_priority else NO_NODE
+    return pop_from(queue, 0) if cheaper(least_open(queue, 0, nodes), goal_priority) else NO_NODE
 
 
 @hook

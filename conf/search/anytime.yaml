@@ -1,0 +1,2 @@
+name: anytime
+_target_: search.algorithms.best_first.anytime

@@ -1,0 +1,2 @@
+name: qstar
+_target_: search.algorithms.best_first.qstar
