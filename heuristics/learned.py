@@ -1,11 +1,12 @@
 """A trained network as a heuristic. It is never admissible, and never below the domain's cheap bound."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from heuristics.networks.compiled import estimator, quantise
-from heuristics.networks.model import FORMAT, MANIFEST, Model, load_model
+from heuristics.networks.compiled import network, quantise
+from heuristics.networks.model import FORMAT, MANIFEST, Calibration, Model, load_model
 from heuristics.networks.output import calibrated
 from search.domain import Array, Domain
 from search.errors import InputError
@@ -52,20 +53,42 @@ def from_model(domain: Domain, model: Model, *, device: str = "cpu", conservativ
         calibration = calibration._replace(
             curve=tuple(np.subtract(calibration.curve, calibration.margin or 0))
         )
-    seconds, nbytes = model.facts.get("seconds", 0.0), sum(t.nbytes for t in model.tensors.values())
-    if model.architecture.kind == "small":
-        _, width, hidden, _ = model.architecture
-        hooks = estimator(domain.rules, domain.values, domain.implied_value, width, hidden)
-        weights = quantise(domain, model.tensors, calibration)
-        return Heuristic(
-            "learned", domain, hooks, (domain.data, weights), nbytes=weights.nbytes, build_seconds=seconds
-        )
+    small = model.architecture.kind == "small"
+    heuristic = (
+        _compiled(domain, model, calibration) if small else _in_torch(domain, model, calibration, device)
+    )
+    return replace(
+        heuristic,
+        action_values=heuristic.action_values if model.architecture.actions else None,
+        build_seconds=model.facts.get("seconds", 0.0),
+    )
 
+
+def _compiled(domain: Domain, model: Model, calibration: Calibration) -> Heuristic:
+    _, width, hidden, _, actions = model.architecture
+    estimator, kernel = network(domain.rules, domain.values, domain.implied_value, width, hidden)
+    weights = quantise(domain, model.tensors, calibration)
+
+    def action_values(rows: Array) -> Array:
+        values = np.empty((len(rows), actions))
+        kernel((domain.data, weights), rows, estimator.new_memo(), values)
+        return values
+
+    data = (domain.data, weights)
+    return Heuristic("learned", domain, estimator, data, action_values=action_values, nbytes=weights.nbytes)
+
+
+def _in_torch(domain: Domain, model: Model, calibration: Calibration, device: str) -> Heuristic:
     from heuristics.networks.modules import batch_function, restored_module  # torch takes a second to import
 
-    network = batch_function(restored_module(domain, model), device)
+    outputs_of = batch_function(restored_module(domain, model), device)
 
     def evaluate(states: Array) -> Array:
-        return calibrated(domain, calibration, states, network(states))
+        return calibrated(domain, calibration, states, outputs_of(states)[:, 0])
 
-    return Heuristic("learned", domain, function=evaluate, nbytes=nbytes, build_seconds=seconds)
+    def action_values(rows: Array) -> Array:
+        outputs = outputs_of(states := rows[:, : domain.rules.cells])
+        return calibrated(domain, calibration, states, outputs[:, 0])[:, None] + outputs[:, 1:]
+
+    nbytes = sum(tensor.nbytes for tensor in model.tensors.values())
+    return Heuristic("learned", domain, function=evaluate, action_values=action_values, nbytes=nbytes)

@@ -41,15 +41,21 @@ def start_beams(rows: Array, searches: Array) -> Beams:
     return Beams(rows, searches, zeros, zeros, none, none)
 
 
-def advance(domain: Domain, heuristic: Heuristic, beams: Beams, width: int) -> tuple[Array, Beams]:
-    """The one-step backup of each state (infinity if it has no move), and the next layers."""
+def advance(
+    domain: Domain, heuristic: Heuristic, beams: Beams, width: int, actions: int = 0
+) -> tuple[Array, Beams]:
+    """(states, 1 + actions) one-step backups, and the next layers.
+
+    A state's first backup is through its best move (infinity if it has none), and the others are through each
+    action (NaN if it is illegal).
+    """
     children = successors(domain, beams.rows)
     values = heuristic.of_rows(children.rows)
-    backups, nodes = np.empty(len(beams.rows)), np.empty(len(values), _NODE)
+    backups, nodes = np.full((len(beams.rows), 1 + actions), np.nan), np.empty(len(values), _NODE)
     nodes = nodes[: _select(beams, children, values, width, backups, nodes)]
     f, g, parent, child = (np.ascontiguousarray(nodes[name]) for name in ("f", "g", "parent", "child"))
-    inverse, actions = domain.rules.inverse, children.actions[child]
-    banned = np.full_like(actions, NO_ACTION) if inverse is None else np.array(inverse, np.int32)[actions]
+    inverse, last = domain.rules.inverse, children.actions[child]
+    banned = np.full_like(last, NO_ACTION) if inverse is None else np.array(inverse, np.int32)[last]
     return backups, Beams(children.rows.take(child, axis=0), beams.search[parent], g, f, banned, parent)
 
 
@@ -113,7 +119,10 @@ def _select(
             first = count
         best = np.inf
         for child in range(children.first[parent], children.first[parent + 1]):
-            best = min(best, children.costs[child] + values[child])
+            backup = children.costs[child] + values[child]
+            best = min(best, backup)
+            if backups.shape[1] > 1:
+                backups[parent, 1 + children.actions[child]] = backup
             if width and children.actions[child] != beams.banned[parent]:
                 g = beams.g[parent] + children.costs[child]
                 place = _place(nodes, first, count, g + values[child], children.rows, child)
@@ -123,5 +132,5 @@ def _select(
                         nodes[i] = nodes[i - 1]
                     node = nodes[place]
                     node.f, node.g, node.parent, node.child = g + values[child], g, parent, child
-        backups[parent] = best
+        backups[parent, 0] = best
     return count

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from heuristics.networks.model import Model
 from heuristics.networks.modules import mixed_precision, new_module
 from heuristics.networks.small import SmallNetwork
 from search.domain import Array, Domain
+from train.centring import Centring
 from train.sampling import Examples
 from train.settings import ModelSettings
 
@@ -22,26 +24,39 @@ class Learner:
     def __init__(
         self, domain: Domain, settings: ModelSettings, move_cost: float, seed: int, device: torch.device
     ) -> None:
+        self.architecture = settings.architecture(domain)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.module = new_module(domain, settings.architecture, move_cost).to(device)
+            self.module = new_module(domain, self.architecture, move_cost).to(device)
         self.settings, self.device, self.rate = settings, device, 0.0
         self.parameters: list[Tensor] = list(self.module.parameters())
         self.mirror = domain.mirror if settings.tied else None
         if self.mirror is not None:
+            self._mirrored_rows = torch.from_numpy(self.mirror.inputs)
             with torch.no_grad():
                 self._symmetrise(self.parameters)
                 for parameter in self.parameters:  # keep the mean of the biases and the spread of the weights
                     parameter *= 0.5 if parameter.ndim == 1 else 0.5**0.5
-        memory = 0.99 if settings.kind == "small" else 0.999
-        self.optimiser = torch.optim.Adam(self.parameters, betas=(0.9, memory), fused=True)
+        self.centring: Centring | None = None
+        if isinstance(self.module, SmallNetwork):
+            self.centring = Centring(self.module.first, self.module.first_bias)
+            decays = {
+                self.module.first: settings.weight_decay,
+                self.module.second.weight: settings.weight_decay,
+            }
+            groups = [{"params": each, "weight_decay": decays.get(each, 0.0)} for each in self.parameters]
+            self.optimiser: torch.optim.Optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        else:
+            self.optimiser = torch.optim.Adam(self.parameters, fused=True)
 
     def set_rate(self, step: int, budget_used: float) -> None:
         if self.settings.decay is None:
             factor = min((step + 1) / _WARM_UP_STEPS, 1) * min(max(1 - budget_used, 0) / _FALLING_SHARE, 1)
         else:
             factor = self.settings.decay**step
-        self.optimiser.param_groups[0]["lr"] = self.rate = self.settings.learning_rate * factor
+        self.rate = self.settings.learning_rate * factor
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.rate
 
     def step(self, shards: Sequence[Examples], pool: Executor) -> float:
         """One update by the mean squared error of a batch. Each shard's gradient has a thread of its own."""
@@ -52,36 +67,43 @@ class Learner:
         self._symmetrise(gradients)
         for parameter, gradient in zip(self.parameters, gradients, strict=True):
             parameter.grad = gradient  # Adam does not mind that these are sums and not means
-        self.optimiser.step()
+        with self.centring.update() if self.centring else nullcontext():
+            self.optimiser.step()
         return loss.item() / len(shards)
 
     def _symmetrise(self, tensors: list[Tensor]) -> None:
         """Weights that start symmetric and get symmetric gradients stay so, and each state teaches twice."""
         if self.mirror is not None:
             assert isinstance(self.module, SmallNetwork)
-            torch._foreach_add_(tensors, self.module.mirrored(tensors, torch.from_numpy(self.mirror.inputs)))
+            torch._foreach_add_(tensors, self.module.mirrored(tensors, self._mirrored_rows))
 
     def _gradients(self, shard: Examples) -> list[Tensor]:
-        states, excess = (torch.from_numpy(array).to(self.device) for array in shard)
+        states, excess, regrets = (torch.from_numpy(array).to(self.device) for array in shard)
         with mixed_precision(self.device):
-            loss = nn.functional.mse_loss(self.module(states), excess)
+            outputs = self.module(states)
+        loss = nn.functional.mse_loss(outputs[:, 0], excess)
+        if self.architecture.actions:
+            errors = (outputs[:, 1:] - regrets.nan_to_num()) * regrets.isfinite()
+            loss = loss + errors.square().mean()
         gradients = torch.autograd.grad(loss, self.parameters)
         return [loss.detach(), *gradients]
 
     def settle(self, states: Array) -> bool:
         """End a round: keep the small network in shape on these states. Are all weights finite?"""
-        if isinstance(self.module, SmallNetwork):
+        if isinstance(self.module, SmallNetwork) and self.centring:
             both = states if self.mirror is None else np.concatenate([states, self.mirror(states)])
+            self.centring.observe(both)
             self.module.settle(torch.from_numpy(both))
         return all(parameter.detach().sum().isfinite() for parameter in self.parameters)
 
     def snapshot(self) -> Model:
-        return Model(self.settings.architecture, _to_arrays(self.module.state_dict()))
+        return Model(self.architecture, _to_arrays(self.module.state_dict()))
 
     def state(self) -> dict[str, Array]:
         moments = self.optimiser.state_dict()["state"]
         flat = {f"adam.{i}.{name}": tensor for i, group in moments.items() for name, tensor in group.items()}
-        return _to_arrays({**self.module.state_dict(), **flat})
+        shares = {"shares": self.centring.shares} if self.centring else {}
+        return _to_arrays({**self.module.state_dict(), **flat, **shares})
 
     def restore(self, state: Mapping[str, Array]) -> None:
         tensors = {name: torch.from_numpy(array) for name, array in state.items()}
@@ -89,6 +111,8 @@ class Learner:
         for name in [name for name in tensors if name.startswith("adam.")]:
             _, index, moment = name.split(".")
             moments.setdefault(int(index), {})[moment] = tensors.pop(name)
+        if self.centring:
+            self.centring.shares = tensors.pop("shares", self.centring.shares)
         self.module.load_state_dict(tensors)
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
 

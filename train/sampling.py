@@ -17,14 +17,15 @@ from search.heuristic import Heuristic
 from train.beams import Beams, advance, look_ahead, start_beams
 from train.settings import TargetSettings
 
-_PATIENCE, _KICK = 16, 6  # layers between checks of a search's progress; moves that free it
-_STRIDE = 8  # the most moves of a walk between two of its samples
+_LEAST_STRIDE = 8  # a walk makes up to a stride of moves between two of its samples
+_FROM_WALKS = 0.75  # of the searches start on a walk, so that many reach the goal; the rest start anywhere
 _STATES_PER_SOLUTION = 32
 
 
 class Examples(NamedTuple):
     states: Array  # (count, cells)
     excess: Array  # (count,) float32: the label, less the domain's cheap bound
+    regrets: Array  # (count, actions) float32: what each costs more than the best; NaN if it is illegal
 
 
 class Walks(NamedTuple):
@@ -37,8 +38,10 @@ class Walks(NamedTuple):
 class Sampler:
     """One thread's stream of examples, `size` to a round."""
 
-    def __init__(self, domain: Domain, target: TargetSettings, size: int, rng: np.random.Generator) -> None:
-        self.domain, self.target, self.size, self.rng = domain, target, size, rng
+    def __init__(
+        self, domain: Domain, target: TargetSettings, size: int, rng: np.random.Generator, actions: int = 0
+    ) -> None:
+        self.domain, self.target, self.size, self.rng, self.actions = domain, target, size, rng, actions
         self.length = target.walk_length or domain.walk_length
         starts = max(size // _STATES_PER_SOLUTION, 1) if target.labels == "solutions" else size
         searches = int(starts * target.search_share / target.search_width)
@@ -48,7 +51,6 @@ class Sampler:
         self._walk(rng.integers(self.length, size=count))
         scrambled = scramble(domain, rng.integers(1, self.length + 1, size=searches), rng)
         self.beams = start_beams(to_rows(domain, scrambled), np.arange(searches))
-        self.marks = np.full(searches, np.inf)  # each search's h at its last check
         self.ages = rng.integers(self.length, size=searches)  # spread, so that they never end together
 
     @property
@@ -58,17 +60,29 @@ class Sampler:
 
     def draw(self, heuristic: Heuristic) -> Examples:
         """`heuristic` steers the beams and makes the labels; for exact labels it is the truth."""
-        self._walk(self.rng.integers(1, _STRIDE + 1, size=len(self.walks.rows)))
-        rows = np.concatenate([self.walks.rows, self.beams.rows])
-        rows, labels = self._label(heuristic, rows, self._search(heuristic))
+        stride = max(_LEAST_STRIDE, self.length // 10)
+        self._walk(self.rng.integers(1, stride + 1, size=len(self.walks.rows)))
+        rows, searched = np.concatenate([self.walks.rows, self.beams.rows]), self._search(heuristic)
+        if self.target.labels == "backup" and self.target.horizon == 1:
+            backups = np.concatenate([self._back_up(heuristic, self.walks.rows), searched])
+            labels = backups[:, 0]
+        else:
+            rows, labels = self._label(heuristic, rows)
+            backups = self._back_up(heuristic, rows) if self.actions else labels[:, None]
+        if self.domain.rules.inverse is None:  # a search may reach a dead end, which is worse than any walk
+            ceiling = 2 * self.walks.costs.max() + 1
+            labels, backups = np.minimum(labels, ceiling), np.minimum(backups, ceiling)
         goals, bounds = inspect(self.domain, rows)
-        excess = np.where(goals, 0.0, labels) - bounds
+        excess, regrets = np.where(goals, 0.0, labels) - bounds, backups[:, 1:] - backups[:, :1]
+        parts = rows[:, : self.domain.rules.cells], excess.astype(np.float32), regrets.astype(np.float32)
         order = np.resize(self.rng.permutation(len(rows)), self.size)
-        return Examples(
-            rows[:, : self.domain.rules.cells].take(order, axis=0), excess[order].astype(np.float32)
-        )
+        return Examples(*(part.take(order, axis=0) for part in parts))
 
-    def _label(self, heuristic: Heuristic, rows: Array, beam_backups: Array) -> tuple[Array, Array]:
+    def _back_up(self, heuristic: Heuristic, rows: Array) -> Array:
+        return advance(self.domain, heuristic, start_beams(rows, np.arange(len(rows))), 0, self.actions)[0]
+
+    def _label(self, heuristic: Heuristic, rows: Array) -> tuple[Array, Array]:
+        """By any target but the one-step backup."""
         domain, target = self.domain, self.target
         if target.labels == "walk_length":
             return rows, self.walks.costs
@@ -77,15 +91,8 @@ class Sampler:
             goal = goal_rows(domain, 1, self.rng)
             return np.concatenate([goal, outlook.path_rows]), np.append(0.0, outlook.path_costs)
         if target.labels == "exact":
-            labels = heuristic.of_rows(rows)
-        elif target.horizon > 1:
-            labels = np.minimum(*look_ahead(domain, heuristic, rows, target.horizon, target.search_width)[:2])
-        else:
-            walkers = start_beams(self.walks.rows, np.arange(len(self.walks.rows)))
-            labels = np.concatenate([advance(domain, heuristic, walkers, 0)[0], beam_backups])
-        if domain.rules.inverse is None:  # a search may reach a dead end, which is then worse than any walk
-            labels = np.minimum(labels, 2 * self.walks.costs.max() + 1)
-        return rows, labels
+            return rows, heuristic.of_rows(rows)
+        return rows, np.minimum(*look_ahead(domain, heuristic, rows, target.horizon, target.search_width)[:2])
 
     def _walk(self, steps: Array) -> None:
         rows, last, moves, costs = self.walks
@@ -97,39 +104,26 @@ class Sampler:
 
     def _search(self, heuristic: Heuristic) -> Array:
         """Take every beam one layer on, and restart those that ended. Returns the old layers' backups."""
-        backups, beams = advance(self.domain, heuristic, self.beams, self.target.search_width)
+        backups, beams = advance(self.domain, heuristic, self.beams, self.target.search_width, self.actions)
         self.ages += 1
         ended = (self.ages > self.length) | (np.bincount(beams.search, minlength=len(self.ages)) == 0)
         ended[self.beams.search[inspect(self.domain, self.beams.rows)[0]]] = True
-        self.ages[ended], self.marks[ended] = 0, np.inf
+        self.ages[ended] = 0
         starts = to_rows(self.domain, self.domain.random_states(int(ended.sum()), self.rng))
-        kicked = self._kick(beams, ~ended & (self.ages % _PATIENCE == 0))
-        fresh = start_beams(starts, np.flatnonzero(ended))
-        ended[kicked.search] = True
-        parts = beams.where(~ended[beams.search]), kicked, fresh
+        on_walks = self.rng.random(len(starts)) < _FROM_WALKS
+        starts[on_walks] = self.rng.choice(self.walks.rows, int(on_walks.sum()))
+        parts = beams.where(~ended[beams.search]), start_beams(starts, np.flatnonzero(ended))
         self.beams = Beams(*map(np.concatenate, zip(*parts, strict=True)))
         return backups
-
-    def _kick(self, beams: Beams, due: Array) -> Beams:
-        """New beams, a few random moves away, for the `due` searches whose h has stopped falling.
-
-        Left to circle, they would fill the batches with the same few states and never near the goal.
-        """
-        best = beams.where((np.diff(beams.search, prepend=-1) != 0) & due[beams.search])
-        h = best.f - best.g
-        stuck = best.where(h >= self.marks[best.search] - self.move_cost)
-        self.marks[best.search], self.marks[stuck.search] = h, np.inf
-        walk(self.domain, stuck.rows, stuck.banned, np.full(len(stuck.rows), _KICK), self.rng)
-        return start_beams(stuck.rows, stuck.search)
 
     def state(self) -> dict[str, Array]:
         random = np.frombuffer(json.dumps(self.rng.bit_generator.state).encode(), np.uint8)
         walks = {f"walks.{name}": array for name, array in self.walks._asdict().items()}
         beams = {f"beams.{name}": array for name, array in self.beams._asdict().items()}
-        return {"random": random, "ages": self.ages, "marks": self.marks, **walks, **beams}
+        return {"random": random, "ages": self.ages, **walks, **beams}
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self.rng.bit_generator.state = json.loads(state["random"].tobytes())
-        self.ages, self.marks = state["ages"], state["marks"]
+        self.ages = state["ages"]
         self.walks = Walks(*(state[f"walks.{name}"] for name in Walks._fields))
         self.beams = Beams(*(state[f"beams.{name}"] for name in Beams._fields))

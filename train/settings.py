@@ -5,6 +5,7 @@ from typing import Literal
 
 from heuristics.networks.compiled import BLOCK
 from heuristics.networks.model import Architecture
+from search.domain import Domain
 from search.errors import InputError
 
 DEFAULT_SECONDS = 180.0
@@ -36,12 +37,16 @@ class ModelSettings:
     blocks: int = 0
     batch_size: int = 2048
     learning_rate: float = 3e-3
+    weight_decay: float = 0.1  # of the small network's first two layers, as in AdamW
     decay: float | None = None  # of the rate at each step; by default it falls to 0 as the budget ends
     symmetric: bool = True  # tie the small network's weights, so that a state and its mirror image read alike
     calibrate: bool = True
+    actions: bool = False  # one more output for each action, for Q* and for pruning moves
 
     def __post_init__(self) -> None:
         _require_positive("model", self, "width", "hidden", "batch_size", "learning_rate", "decay")
+        if not 0 <= self.weight_decay < float("inf"):
+            raise InputError(f"model.weight_decay is at least 0, not {self.weight_decay}")
         if self.kind == "small" and (self.width % BLOCK or self.hidden % 4 or self.blocks):
             raise InputError(
                 f"the small model needs a width that {BLOCK} divides, a hidden that 4 divides, and no blocks"
@@ -49,12 +54,11 @@ class ModelSettings:
 
     @property
     def tied(self) -> bool:
-        """Half of the blocks mirror the other half, so their number must be even."""
-        return self.symmetric and self.kind == "small" and self.width % (2 * BLOCK) == 0
+        """Half of the blocks mirror the other half, so their number must be even. Actions have no mirror."""
+        return self.symmetric and self.kind == "small" and self.width % (2 * BLOCK) == 0 and not self.actions
 
-    @property
-    def architecture(self) -> Architecture:
-        return Architecture(self.kind, self.width, self.hidden, self.blocks)
+    def architecture(self, domain: Domain) -> Architecture:
+        return Architecture(self.kind, self.width, self.hidden, self.blocks, self.actions * domain.branching)
 
 
 @dataclass(frozen=True, kw_only=True)

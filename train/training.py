@@ -46,7 +46,8 @@ class Training:
         self.shard_size = -(-model.batch_size // shards)
         self.round_steps = min(target.refresh_steps, _MOST_STEPS_IN_A_ROUND)
         streams = np.random.default_rng(seed).spawn(shards)
-        self.samplers = [Sampler(domain, target, self.round_steps * self.shard_size, rng) for rng in streams]
+        size, actions = self.round_steps * self.shard_size, model.architecture(domain).actions
+        self.samplers = [Sampler(domain, target, size, rng, actions) for rng in streams]
         self.move_cost = self.samplers[0].move_cost
         self.learner = Learner(domain, model, self.move_cost, seed, device)
         self.step = self.states = self.checked_at = 0

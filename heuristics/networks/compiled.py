@@ -30,7 +30,7 @@ from search.domain import Array, Domain, Rules
 from search.expansion import copy_hook
 from search.heuristic import Estimator
 from search.intrinsics import trailing_zeros
-from search.jit import Hook, hook
+from search.jit import Hook, Kernel, hook
 
 ONE = 512  # 1.0 in the first layer's sums
 LARGEST_SUM = 63.0  # beyond it int16 would wrap; training keeps the weights small enough
@@ -41,14 +41,15 @@ HALF = BLOCK // 2
 class Weights(NamedTuple):
     first: Array  # ((cells * values + 1) * width,) int16: a row for each (cell, value), then the bias
     second: Array  # (hidden * width / 2,) int8
-    last: Array  # (hidden / 4 * 3 * 16,) float32: scale, bias and output weight of four units, four times
-    bias: float
+    units: Array  # (hidden / 4 * 2 * 16,) float32: the scale and the bias of four hidden units, four times
+    last: Array  # (outputs * hidden / 4 * 16,) float32: an output's weights of four hidden units, four times
+    biases: Array  # (outputs,)
     curve: Array  # the calibration's
     per_spacing: float
 
     @property
     def nbytes(self) -> int:
-        return self.first.nbytes + self.second.nbytes + self.last.nbytes + self.curve.nbytes
+        return sum(array.nbytes for array in (self.first, self.second, self.units, self.last, self.curve))
 
 
 def quantise(domain: Domain, tensors: Mapping[str, Array], calibration: Calibration) -> Weights:
@@ -62,11 +63,16 @@ def quantise(domain: Domain, tensors: Mapping[str, Array], calibration: Calibrat
     second = np.rint(tensors["second.weight"] / step[:, None]).astype(np.int8)
     second_bias = tensors["second.bias"] - tensors["second.weight"] @ tensors["centre"]
     scale = float(tensors["scale"])
-    last = np.stack([step / 127, second_bias, tensors["last.weight"][0] * scale])
-    last = np.tile(last.reshape(3, -1, 4).transpose(1, 0, 2), 4).astype(np.float32)
-    first = _aligned(np.concatenate([rows.ravel(), bias]))
-    last_bias, curve = float(tensors["last.bias"][0]) * scale, np.array(calibration.curve, np.float64)
-    return Weights(first, _aligned(second.ravel()), last.ravel(), last_bias, curve, 1 / calibration.spacing)
+    units = np.stack([step / 127, second_bias]).reshape(2, -1, 4).transpose(1, 0, 2)
+    return Weights(
+        _aligned(np.concatenate([rows.ravel(), bias])),
+        _aligned(second.ravel()),
+        np.tile(units, 4).astype(np.float32).ravel(),
+        np.tile(tensors["last.weight"].reshape(-1, 4) * scale, 4).ravel(),
+        tensors["last.bias"].astype(np.float64) * scale,
+        np.array(calibration.curve, np.float64),
+        1 / calibration.spacing,
+    )
 
 
 def _aligned(array: Array) -> Array:
@@ -81,6 +87,7 @@ class _Layout(NamedTuple):
     """Where things lie in the memo, after the sums."""
 
     activations: int  # of four states
+    hidden: int  # their hidden units, where several outputs need them
     outputs: int
     previous: int  # the row that the sums belong to
     added: int  # offsets of first-layer rows
@@ -146,50 +153,84 @@ def _first_layer(rules: Rules, values: int, implied: int, width: int, at: _Layou
     return first_layer
 
 
+class Network(NamedTuple):
+    estimator: Estimator
+    action_values: Kernel  # (data, rows, memo, out): out[i, action] = h + that action's output
+
+
 @cache
-def estimator(rules: Rules, values: int, implied: int | None, width: int, hidden: int) -> Estimator:
-    inputs = width // 2
-    at = _Layout(*np.cumsum([width // 2, inputs, 16, 2 * rules.words, rules.cells, rules.cells]).tolist())
+def network(rules: Rules, values: int, implied: int | None, width: int, hidden: int) -> Network:
+    inputs, groups = width // 2, hidden // 4
+    sizes = [width // 2, inputs, 16 * groups, 16, 2 * rules.words, rules.cells, rules.cells]
+    at = _Layout(*np.cumsum(sizes).tolist())
     first_layer = _first_layer(rules, values, -1 if implied is None else implied, width, at)
     dots, load_floats = dot_products(inputs), loader(np.float32, 16)
-    activations_at, outputs_at, outputs_end = at.activations, at.outputs, at.previous
+    activations_at, hidden_at, outputs_at, outputs_end = at.activations, at.hidden, at.outputs, at.previous
     calibrated = calibration_hook(rules)
 
     @hook
-    def head(weights: Weights, memo: Array) -> None:
-        total = multiply(load_floats(weights.last, 0), 0)
-        for group in range(hidden // 4):
+    def hidden_layer(weights: Weights, memo: Array) -> None:
+        for group in range(groups):
             units = dots(memo, activations_at, weights.second, group * 4 * inputs)
-            units = multiply(units, load_floats(weights.last, group * 48))
-            units = clip(add(units, load_floats(weights.last, group * 48 + 16)), 0, np.inf)
-            total = add(total, multiply(units, load_floats(weights.last, group * 48 + 32)))
+            units = multiply(units, load_floats(weights.units, group * 32))
+            units = clip(add(units, load_floats(weights.units, group * 32 + 16)), 0, np.inf)
+            store(memo, hidden_at + 16 * group, units)
+
+    @hook
+    def last_layer(weights: Weights, memo: Array, output: int) -> None:
+        total = multiply(load_floats(weights.last, 0), 0)
+        for group in range(groups):
+            factors = load_floats(weights.last, 16 * (output * groups + group))
+            total = add(total, multiply(load_floats(memo, hidden_at + 16 * group), factors))
         store(memo, outputs_at, total)
+
+    @hook
+    def output_of(weights: Weights, memo: Array, output: int, slot: int) -> float:
+        lanes, i = memo[outputs_at:outputs_end].view(np.float32), np.uintp(4 * slot)
+        return weights.biases[output] + (
+            (lanes[i] + lanes[i + np.uintp(1)]) + (lanes[i + np.uintp(2)] + lanes[i + np.uintp(3)])
+        )
 
     @hook
     def value(data: Any, row: Array, memo: Array, slot: int) -> float:
         domain, weights = data
-        lanes, i = memo[outputs_at:outputs_end].view(np.float32), np.uintp(4 * slot)
-        excess = weights.bias + (
-            (lanes[i] + lanes[i + np.uintp(1)]) + (lanes[i + np.uintp(2)] + lanes[i + np.uintp(3)])
-        )
-        return calibrated(domain, row, excess, weights.curve, weights.per_spacing)
+        return calibrated(domain, row, output_of(weights, memo, 0, slot), weights.curve, weights.per_spacing)
 
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> float:
         first_layer(data[1].first, row, memo, activations_at)
-        head(data[1], memo)
+        hidden_layer(data[1], memo)
+        last_layer(data[1], memo, 0)
         return value(data, row, memo, 0)
+
+    @hook
+    def forward(weights: Weights, rows: Array, first: int, size: int, memo: Array) -> None:
+        """Of up to four rows."""
+        for slot in range(size):
+            first_layer(
+                weights.first, rows[np.uintp(first + slot)], memo, activations_at + slot * (inputs // 4)
+            )
+        hidden_layer(weights, memo)
+        last_layer(weights, memo, 0)
 
     @hook
     def estimate_many(data: Any, rows: Array, count: int, memo: Array, out: Array) -> None:
         for first in range(0, count, 4):
             size = min(4, count - first)
-            for slot in range(size):
-                first_layer(
-                    data[1].first, rows[np.uintp(first + slot)], memo, activations_at + slot * (inputs // 4)
-                )
-            head(data[1], memo)
+            forward(data[1], rows, first, size, memo)
             for slot in range(size):
                 out[np.uintp(first + slot)] = value(data, rows[np.uintp(first + slot)], memo, slot)
 
-    return Estimator(estimate, estimate_many=estimate_many, memo_size=at.started + 1, integral=False)
+    def action_values(data: Any, rows: Array, memo: Array, out: Array) -> None:
+        for first in range(0, len(rows), 4):
+            size = min(4, len(rows) - first)
+            forward(data[1], rows, first, size, memo)
+            for slot in range(size):
+                out[first + slot] = value(data, rows[first + slot], memo, slot)
+            for action in range(out.shape[1]):
+                last_layer(data[1], memo, 1 + action)
+                for slot in range(size):
+                    out[first + slot, action] += output_of(data[1], memo, 1 + action, slot)
+
+    estimator = Estimator(estimate, estimate_many=estimate_many, memo_size=at.started + 1, integral=False)
+    return Network(estimator, Kernel(action_values))

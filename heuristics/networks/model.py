@@ -19,6 +19,7 @@ class Architecture(NamedTuple):
     width: int  # of the first layer
     hidden: int  # of the later ones
     blocks: int = 0  # residual blocks of a resnet
+    actions: int = 0  # outputs after the first: how much more each action costs than the best one
 
 
 class Calibration(NamedTuple):
@@ -40,8 +41,13 @@ class Model:
     facts: dict[str, Any] = field(default_factory=dict)  # the domain, and how the model was made
 
     def relabelled(self, symmetry: Symmetry) -> "Model":
-        """The model that values a state as this one values its image. `first` has a row for each input."""
-        return replace(self, tensors=self.tensors | {"first": self.tensors["first"][symmetry.inputs]})
+        """The model that values a state as this one values its image. `first` has a row for each input.
+
+        A symmetry does not say how it maps actions, so their outputs are left out.
+        """
+        tensors = {name: t[:1] if name.startswith("last.") else t for name, t in self.tensors.items()}
+        tensors["first"] = tensors["first"][symmetry.inputs]
+        return replace(self, architecture=self.architecture._replace(actions=0), tensors=tensors)
 
     def save(self, folder: Path) -> None:
         write_bytes(folder / WEIGHTS, save(self.tensors))

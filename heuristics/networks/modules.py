@@ -29,10 +29,11 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 
 def new_module(domain: Domain, architecture: Architecture, move_cost: float = 1.0) -> nn.Module:
-    kind, width, hidden, blocks = architecture
+    """It maps states to (count, 1 + actions) outputs."""
+    kind, width, hidden, blocks, actions = architecture
     if kind == "small":
-        return SmallNetwork(domain.rules.cells, domain.values, width, hidden, move_cost)
-    return ResNet(domain.rules.cells, domain.values, width, hidden, blocks)
+        return SmallNetwork(domain.rules.cells, domain.values, width, hidden, 1 + actions, move_cost)
+    return ResNet(domain.rules.cells, domain.values, width, hidden, blocks, 1 + actions)
 
 
 def restored_module(domain: Domain, model: Model) -> nn.Module:
@@ -51,7 +52,7 @@ def batch_function(module: nn.Module, device: str = "cpu") -> Callable[[Array], 
         with torch.inference_mode(), mixed_precision(where):
             parts = torch.from_numpy(states.astype(np.int64)).split(_AT_ONCE)
             values = torch.cat([module(part.to(where)) for part in parts])
-        return values.squeeze(-1).float().cpu().numpy() if values.ndim == 2 else values.float().cpu().numpy()
+        return values.float().cpu().numpy()
 
     return evaluate
 
@@ -59,4 +60,10 @@ def batch_function(module: nn.Module, device: str = "cpu") -> Callable[[Array], 
 def module_heuristic(domain: Domain, module: nn.Module, *, device: str = "cpu") -> Heuristic:
     """Any module that maps (count, cells) states to (count,) or (count, 1) costs to go."""
     nbytes = sum(tensor.nbytes for tensor in module.state_dict().values())
-    return Heuristic("learned", domain, function=batch_function(module, device), nbytes=nbytes)
+    network = batch_function(module, device)
+
+    def evaluate(states: Array) -> Array:
+        values = network(states)
+        return values[:, 0] if values.shape[1:] == (1,) else values
+
+    return Heuristic("learned", domain, function=evaluate, nbytes=nbytes)

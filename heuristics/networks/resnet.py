@@ -9,9 +9,9 @@ def _layer(inputs: int, outputs: int) -> list[nn.Module]:
 
 
 class ResNet(nn.Module):
-    """One-hot (cell, value) -> `width` -> `hidden` -> two-layer residual blocks -> 1, batch-normalised."""
+    """One-hot (cell, value) -> `width` -> `hidden` -> two-layer residual blocks -> `outputs`."""
 
-    def __init__(self, cells: int, values: int, width: int, hidden: int, blocks: int) -> None:
+    def __init__(self, cells: int, values: int, width: int, hidden: int, blocks: int, outputs: int) -> None:
         super().__init__()
         self.values, limit = values, (cells * values) ** -0.5
         self.first = nn.Parameter(torch.empty(cells * values, width).uniform_(-limit, limit))
@@ -19,7 +19,7 @@ class ResNet(nn.Module):
         self.blocks = nn.ModuleList(
             nn.Sequential(*_layer(hidden, hidden), nn.ReLU(), *_layer(hidden, hidden)) for _ in range(blocks)
         )
-        self.last = nn.Linear(hidden, 1)
+        self.last = nn.Linear(hidden, outputs)
 
     def forward(self, states: Tensor) -> Tensor:
         inputs = nn.functional.one_hot(states.long(), self.values).flatten(1).to(self.first.dtype)
@@ -27,4 +27,4 @@ class ResNet(nn.Module):
         for block in self.blocks:
             units = (units + block(units)).relu()
         with torch.autocast(units.device.type, enabled=False):  # 16 bits cannot tell 50.1 from 50.2
-            return self.last(units.float()).squeeze(1)
+            return self.last(units.float())

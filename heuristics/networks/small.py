@@ -8,53 +8,42 @@ from torch import Tensor, nn
 from heuristics.networks.compiled import LARGEST_SUM
 from heuristics.networks.sparse_layer import SparseLayer
 
-_FIRST_MEANS = (0.0, 0.7)  # the range for a first-layer unit's mean sum
-
 
 class SmallNetwork(nn.Module):
-    """One-hot (cell, value) -> `width` units in [0, 1] -> products of pairs -> `hidden` ReLUs -> 1."""
+    """One-hot (cell, value) -> `width` units in [0, 1] -> products of pairs -> `hidden` ReLUs -> outputs."""
 
     scale: Tensor
     centre: Tensor
 
-    def __init__(self, cells: int, values: int, width: int, hidden: int, move_cost: float) -> None:
+    def __init__(
+        self, cells: int, values: int, width: int, hidden: int, outputs: int, move_cost: float
+    ) -> None:
         super().__init__()
         self.values, self.largest_weight = values, LARGEST_SUM / (cells + 1)
         self.first = nn.Parameter(torch.randn(cells * values, width) * 0.25 / cells**0.5)
         self.first_bias = nn.Parameter(torch.full((width,), 0.25))
         self.second = nn.Linear(width // 2, hidden)
-        self.last = nn.Linear(hidden, 1)
+        self.last = nn.Linear(hidden, outputs)
         self.register_buffer("centre", torch.zeros(width // 2))
         self.register_buffer("scale", torch.tensor(8.0 * move_cost))
 
     def forward(self, states: Tensor) -> Tensor:
         bias = self.second.bias - self.second.weight @ self.centre
         hidden = (self._products(states) @ self.second.weight.T).add_(bias).relu_()
-        return (hidden @ self.last.weight[0] + self.last.bias) * self.scale
+        return self.last(hidden) * self.scale
 
     def _products(self, states: Tensor) -> Tensor:
         return SparseLayer.apply(self.first, self.first_bias, states.numpy(), self.values)
 
     @torch.no_grad()
     def settle(self, states: Tensor) -> None:
-        """Keep the weights in the compiled network's range, and every unit responsive on `states`.
-
-        Labels that keep rising push all of a unit's weights one way. Unchecked, most units of a large board
-        end always off or always on, and no gradient brings them back.
-        """
-        rows = states.long() + torch.arange(states.shape[1]) * self.values
-        means = nn.functional.embedding_bag(rows, self.first, mode="sum").mean(dim=0) + self.first_bias
-        self.first.add_((means.clamp(*_FIRST_MEANS) - means) / states.shape[1])
+        """Keep the weights in the compiled network's range, and the products centred on `states`."""
         self.first.clamp_(-self.largest_weight, self.largest_weight)
         self.first_bias.clamp_(-self.largest_weight, self.largest_weight)
-
-        products = self._products(states)
-        mean = products.mean(dim=0)
+        mean = self._products(states).mean(dim=0)
         # The same function, about a new centre.
         self.second.bias.add_(self.second.weight @ (mean - self.centre))
         self.centre.copy_(mean)
-        spread = ((products - mean) @ self.second.weight.T).std(dim=0)
-        self.second.bias.clamp_(-spread, spread)
 
     def mirrored(self, tensors: Sequence[Tensor], rows: Tensor) -> list[Tensor]:
         """Of tensors shaped like the parameters: those of the network that sees the inputs `rows` in place

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from search.algorithms.move_pruning import least, promising_moves
 from search.algorithms.run import Run, require_count
 from search.domain import NO_ACTION, Array, Domain, Rules
 from search.errors import InputError
@@ -48,17 +49,20 @@ def beam(
     heuristic: Heuristic,
     start: Array,
     *,
-    width: int,
+    width: int | None = None,
     taper: float = 0.0,
+    margin: float | None = None,
+    candidates: float | None = None,
     limits: Limits = NO_LIMITS,
 ) -> Result:
     """No guarantee of a solution or of its cost. Ends when no state of the beam promises a cheaper one.
 
     A heuristic errs less near the goal, so a layer keeps width x (its least h / the start's h) ** taper.
+    With a `margin` it keeps only states within that of its least f. With `candidates`, the heuristic's action
+    values choose that many moves for each place in the beam, and no other child is made.
     """
-    require_count("the beam's width", width)
-    if not 0 <= taper < math.inf:
-        raise InputError(f"the beam's taper is at least 0, not {taper}")
+    _require_settings(heuristic, width, taper, margin, candidates)
+    room = width = width or MOST_NODES
     run = Run(domain, heuristic, start, limits)
     if result := run.trivial_result():
         return result
@@ -69,6 +73,7 @@ def beam(
     seed(run.row, layer, kept)
     expanded = generated = evaluated = stored = 0
     status, complete = None, True
+    rows, allowed = run.row[None], np.empty((0, 0), np.bool_)
 
     def affords(kept_capacity: int, layer_capacity: int) -> bool:
         layer_bytes = table_bytes(dtype, layer_capacity) + layer_capacity * (
@@ -77,20 +82,27 @@ def beam(
         return kept_capacity <= MOST_NODES and run.affords(table_bytes(dtype, kept_capacity) + layer_bytes)
 
     while len(front) and not (status := run.limit_reached(generated)):
-        made = expand(domain.data, kept, front, layer)
+        if candidates is not None:
+            allowed = promising_moves(
+                domain, heuristic, rows, kept.nodes[front], math.ceil(candidates * room)
+            )
+            evaluated, complete = evaluated + len(front), False
+        made = expand(domain.data, kept, front, allowed, layer)
         if made >= len(layer.rows):
             if not affords(len(kept.nodes), 2 * made + len(layer.rows)):
                 status = Status.MEMORY_LIMIT
                 break
             layer = _new_layer(rules, 2 * made, goal)
-            continue
+            expand(domain.data, kept, front, allowed, layer)
         count = int(layer.distinct.count[0])
         expanded, generated, evaluated = expanded + len(front), generated + made, evaluated + count
         stored = max(stored, int(kept.count[0]) + count)
         g = layer.distinct.nodes["g"][:count]
         h = heuristic.of_rows(layer.rows[:count])
         f, share = g + h, (h.min(initial=run.h) / run.h) ** taper if 0 < run.h < math.inf else 1
-        chosen = _least(f, math.ceil(width * max(share, _LEAST_SHARE)), float(goal["g"][0]))
+        room = math.ceil(width * max(share, _LEAST_SHARE))
+        edge = math.inf if margin is None else np.nextafter(f.min(initial=math.inf) + margin, math.inf)
+        chosen = least(f, room, min(edge, float(goal["g"][0])))
         complete &= len(chosen) == np.count_nonzero((f if heuristic.admissible else g) < goal["g"][0])
         if (needed := int(kept.count[0]) + len(chosen)) > len(kept.nodes):
             capacity = 1 << (needed.bit_length() + (needed < 2**18))
@@ -98,7 +110,7 @@ def beam(
                 status = Status.MEMORY_LIMIT
                 break
             kept = grown(rules, kept, capacity)
-        front = np.empty(len(chosen), np.int64)
+        front, rows = np.empty(len(chosen), np.int64), layer.rows[chosen] if candidates else rows
         keep(layer, chosen, kept, front)
 
     actions = _path(kept, goal[0]) if goal["g"][0] < math.inf else None
@@ -108,18 +120,23 @@ def beam(
     return run.result(status, actions, float(goal["g"][0]) if proved else 0.0, **counters)
 
 
+def _require_settings(
+    heuristic: Heuristic, width: int | None, taper: float, margin: float | None, candidates: float | None
+) -> None:
+    if width is not None:
+        require_count("the beam's width", width)
+    elif margin is None or candidates is not None:
+        raise InputError("a beam needs a width, unless it has a margin and no candidates")
+    for name, value, lowest in (("taper", taper, 0), ("margin", margin, 0), ("candidates", candidates, 1)):
+        if value is not None and not lowest <= value < math.inf:
+            raise InputError(f"the beam's {name} is at least {lowest}, not {value}")
+    if candidates is not None and heuristic.action_values is None:
+        raise InputError("search.candidates needs a value for each action: train with model.actions=true")
+
+
 def _new_layer(rules: Rules, capacity: int, goal: Array) -> Layer:
     rows = np.zeros((capacity, rules.width), rules.dtype)
     return Layer(rows, np.empty(capacity, goal.dtype), new_table(goal.dtype, capacity), goal)
-
-
-def _least(f: Array, width: int, incumbent: float) -> Array:
-    """The positions, in order, of the `width` least values below the incumbent's cost."""
-    cut = min(np.partition(f, width)[width], incumbent) if len(f) > width else incumbent
-    chosen = f < cut
-    if cut < incumbent:
-        chosen[np.flatnonzero(f == cut)[: width - np.count_nonzero(chosen)]] = True
-    return np.flatnonzero(chosen)
 
 
 def _path(kept: NodeTable, node: Any) -> list[int]:
@@ -154,15 +171,17 @@ def _kernels(rules: Rules) -> tuple[Kernel, Kernel, Kernel]:
         return number
 
     @hook
-    def generate(data: Any, kept: NodeTable, front: Array, layer: Layer) -> int:
+    def generate(data: Any, kept: NodeTable, front: Array, allowed: Array, layer: Layer) -> int:
         made, room = 0, len(layer.rows) - 1
         row = layer.rows[room]
-        for parent in front:
+        for i, parent in enumerate(front):
             node = kept.nodes[np.uintp(parent)]
             unpack(data, node.key, row)
             for action in range(action_count(data, row)):
                 step = cost(data, row, action)
-                if (step >= 0) & (action != undoing(node.action)):
+                if (step >= 0) & (action != undoing(node.action)) and (
+                    not len(allowed) or allowed[i, action]
+                ):
                     if made < room:
                         child = layer.rows[np.uintp(made)]
                         copy(row, child)
@@ -195,9 +214,9 @@ def _kernels(rules: Rules) -> tuple[Kernel, Kernel, Kernel]:
         link(layer.made[0], 0.0, 0, NO_ACTION)
         enter(kept, layer.made[0])
 
-    def expand(data: Any, kept: NodeTable, front: Array, layer: Layer) -> int:
+    def expand(data: Any, kept: NodeTable, front: Array, allowed: Array, layer: Layer) -> int:
         """The number of children. They fit only if that leaves a row free, for their parents."""
-        made = generate(data, kept, front, layer)
+        made = generate(data, kept, front, allowed, layer)
         if made < len(layer.rows):
             deduplicate(data, kept, layer, made)
         return made

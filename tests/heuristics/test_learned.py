@@ -35,7 +35,7 @@ def random_model(domain, architecture=SMALL):
 
 
 def by_torch(domain, model, states):
-    outputs = restored_module(domain, model).eval()(torch.from_numpy(states)).detach().numpy()
+    outputs = restored_module(domain, model).eval()(torch.from_numpy(states)).detach().numpy()[:, 0]
     return domain_bound(domain)(states) + np.maximum(outputs, 0)
 
 
@@ -47,6 +47,17 @@ def test_the_compiled_network_agrees_with_torch(domain):
     expected, values = by_torch(domain, model, states), from_model(domain, model)(states)
     excess = expected - domain_bound(domain)(states)
     assert abs(values - expected).max() < 0.05 < excess.std()
+
+
+@pytest.mark.parametrize("architecture", [SMALL, RESNET], ids=["small", "resnet"])
+def test_action_values_are_h_plus_the_other_outputs(architecture, tmp_path):
+    model = random_model(PUZZLE, architecture._replace(actions=4))
+    states, heuristic = PUZZLE.random_states(23, np.random.default_rng(0)), from_model(PUZZLE, model)
+    outputs = restored_module(PUZZLE, model).eval()(torch.from_numpy(states)).detach().numpy()
+    values = heuristic.action_values(to_rows(PUZZLE, states))
+    assert abs(values - heuristic(states)[:, None] - outputs[:, 1:]).max() < 0.05 < outputs.std(axis=1).min()
+    model.save(tmp_path)
+    assert learned(Tiles(3, 3, "blank_first"), tmp_path).action_values is None
 
 
 def test_a_value_does_not_depend_on_what_came_before():
@@ -64,7 +75,7 @@ def test_the_sparse_layer_has_the_gradients_of_the_dense_one():
     states = torch.from_numpy(PUZZLE.random_states(300, np.random.default_rng(2)))
     sums = torch.nn.functional.one_hot(states.long(), 9).flatten(1).float() @ module.first + module.first_bias
     products = sums.clamp(0, 1).view(300, -1, 2, 64).prod(dim=2).flatten(1)
-    dense = module.last(module.second(products).relu()).squeeze(1) * module.scale
+    dense = module.last(module.second(products).relu()) * module.scale
     torch.testing.assert_close(module(states), dense)
     ours, theirs = (
         torch.autograd.grad(x.square().mean(), module.parameters()) for x in (module(states), dense)

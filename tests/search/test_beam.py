@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from heuristics.formulas import manhattan
 from search.algorithms.beam import beam
 from search.domains.tiles import Tiles
 from search.errors import InputError
+from search.expansion import successors
 from search.result import Limits
 from tests.oracle import slide, tile_distances
 from tests.search.problems import check, graph_heuristic, random_problems, typed_graph
@@ -76,3 +79,37 @@ def test_a_tapered_beam_generates_fewer_nodes_and_still_solves():
     assert tapered.cost >= 31 and tapered.generated < 0.8 * plain.generated
     with pytest.raises(InputError, match="taper"):
         beam(PUZZLE, manhattan(PUZZLE), HARDEST, width=500, taper=-1)
+
+
+def exact_with_action_values():
+    distances = tile_distances(3, 3)
+    exact = replace(
+        manhattan(PUZZLE), estimator=None, function=lambda x: [distances[tuple(s)] for s in x.tolist()]
+    )
+
+    def action_values(rows):
+        children, values = successors(PUZZLE, rows), np.full((len(rows), 4), -5.0)
+        parents = np.repeat(np.arange(len(rows)), np.diff(children.first))
+        values[parents, children.actions] = 1 + exact.of_rows(children.rows)
+        return values
+
+    return replace(exact, action_values=action_values)
+
+
+def test_a_margin_keeps_the_states_near_the_best_f():
+    distances = tile_distances(3, 3)
+    layer, on_optimal_paths = {tuple(HARDEST.tolist())}, 0
+    for left in range(30, -1, -1):
+        on_optimal_paths += len(layer)
+        layer = {child for s in layer for m in "UDLR" if distances.get(child := slide(s, 3, m)) == left}
+    tight, loose = (beam(PUZZLE, exact_with_action_values(), HARDEST, margin=margin) for margin in (0, 2))
+    assert (tight.cost, tight.expanded) == (31, on_optimal_paths) and loose.expanded > tight.expanded
+    with pytest.raises(InputError, match="needs a width"):
+        beam(PUZZLE, manhattan(PUZZLE), HARDEST)
+
+
+def test_candidates_make_only_the_best_legal_moves():
+    result = beam(PUZZLE, exact_with_action_values(), HARDEST, width=1, candidates=1)
+    assert result.cost == result.generated == 31
+    with pytest.raises(InputError, match=r"model\.actions=true"):
+        beam(PUZZLE, manhattan(PUZZLE), HARDEST, width=1, candidates=1)

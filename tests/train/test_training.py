@@ -1,8 +1,10 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from heuristics.formulas import manhattan
@@ -10,9 +12,11 @@ from heuristics.learned import learned
 from search.domains.graph import Graph
 from search.domains.tiles import Tiles
 from search.errors import InputError
+from search.expansion import to_rows
 from search.heuristic import Heuristic
-from tests.oracle import graph_distances, tile_distances
+from tests.oracle import graph_distances, slide, tile_distances
 from train.calibration import calibrate, fit_curve
+from train.centring import Centring
 from train.checkpoint import read_checkpoint
 from train.loop import CHECKPOINT, train
 from train.sampling import Sampler
@@ -35,7 +39,7 @@ def curve(folder, name):
 
 def draw(target, heuristic, rounds=3):
     sampler = Sampler(PUZZLE, target, 2048, np.random.default_rng(0))
-    states, excess = [sampler.draw(heuristic) for _ in range(rounds)][-1]
+    states, excess, _ = [sampler.draw(heuristic) for _ in range(rounds)][-1]
     assert len(states) == 2048
     return excess + manhattan(PUZZLE)(states), oracle(PUZZLE)(states)
 
@@ -71,6 +75,47 @@ def test_value_iteration_learns_a_small_space_and_says_so(tmp_path):
     errors = curve(tmp_path, "validation/mean_absolute_error")
     assert errors.keys() == curve(tmp_path, "train/loss").keys() and len(errors) == len(lines)
     assert errors[1500] < 0.5 and curve(tmp_path, "validation/greedy_solve_rate")[1500] > 0.99
+
+
+@pytest.mark.parametrize("labels", ["backup", "exact"])
+def test_regrets_are_what_each_move_loses(labels):
+    sampler, distances = (
+        Sampler(PUZZLE, TargetSettings(labels=labels), 256, np.random.default_rng(0), 4),
+        tile_distances(3, 3),
+    )
+    states, _, regrets = sampler.draw(oracle(PUZZLE))
+    children = [[distances.get(slide(tuple(s), 3, move), np.nan) for move in "ULRD"] for s in states.tolist()]
+    np.testing.assert_array_equal(regrets, children - np.nanmin(children, axis=1, keepdims=True))
+
+
+def test_action_outputs_learn_the_best_move(tmp_path):
+    domain, distances = Tiles(2, 3), tile_distances(2, 3)
+    folder = train(domain, tmp_path, settings=TrainSettings(steps=800), model=replace(TINY, actions=True))
+    states = [state for state, distance in distances.items() if distance]
+    values = learned(domain, folder).action_values(to_rows(domain, np.array(states)))
+    children = np.array([[distances.get(slide(s, 3, move), np.inf) for move in "ULRD"] for s in states])
+    chosen = np.where(np.isfinite(children), values, np.inf).argmin(axis=1)
+    assert (children[np.arange(len(states)), chosen] == children.min(axis=1)).mean() > 0.97
+
+
+def test_tied_weights_value_a_board_and_its_mirror_image_alike(tmp_path):
+    model = ModelSettings(batch_size=512, calibrate=False)
+    folder = train(PUZZLE, tmp_path, settings=TrainSettings(steps=200), model=model, truth=oracle(PUZZLE))
+    heuristic, states = learned(PUZZLE, folder), PUZZLE.random_states(200, np.random.default_rng(0))
+    excess = heuristic(states) - manhattan(PUZZLE)(states)
+    assert abs(heuristic(states) - heuristic(PUZZLE.mirror(states))).max() < 0.1 < excess.std()
+
+
+def test_a_centred_step_moves_the_mean_sum_only_by_its_bias():
+    rng, table, bias = np.random.default_rng(0), torch.zeros(81, 5), torch.zeros(5)
+    states, centring = PUZZLE.random_states(500, rng), Centring(table, bias)
+    inputs = torch.nn.functional.one_hot(torch.from_numpy(states).long(), 9).flatten(1).float()
+    slopes, centred = torch.from_numpy(rng.random((500, 5), np.float32)), inputs - inputs.mean(dim=0)
+    table.grad, bias.grad = inputs.T @ slopes, slopes.sum(dim=0)
+    centring.observe(states)
+    with centring.update():
+        table -= table.grad
+    torch.testing.assert_close(inputs @ table + bias, -centred @ centred.T @ slopes, rtol=0, atol=1e-3)
 
 
 def test_a_directed_weighted_graph_with_a_dead_end_is_learned(tmp_path):

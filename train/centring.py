@@ -1,0 +1,38 @@
+"""Training a first layer as if the mean of its one-hot inputs were 0.
+
+Labels rise and fall together, and Adam answers by moving every weight of a unit the same way. The unit's sum
+then moves as many times too far as a state has cells, and on a large board most units end always off or
+always on. Centred inputs leave that common part to the bias.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from search.domain import Array
+
+_NEWS = 0.1  # the weight of a round in the running mean
+
+
+class Centring:
+    def __init__(self, table: Tensor, bias: Tensor) -> None:
+        self._table, self._bias = table, bias
+        self.shares = torch.zeros(len(table))  # of the states that select each row
+
+    def observe(self, states: Array) -> None:
+        cells, rows = states.shape[1], len(self.shares)
+        counts = np.bincount((states + np.arange(0, rows, rows // cells)).ravel(), minlength=rows)
+        self.shares.lerp_(torch.from_numpy(counts).float() / len(states), _NEWS if self.shares.any() else 1.0)
+
+    @contextmanager
+    def update(self) -> Iterator[None]:
+        """Around the optimiser's step. The weights stay those of plain inputs, which is what search needs."""
+        assert self._table.grad is not None and self._bias.grad is not None
+        table, bias = self._table.detach(), self._bias.detach()
+        self._table.grad.addr_(self.shares, self._bias.grad, alpha=-1)
+        before = self.shares @ table
+        yield
+        bias.add_(before - self.shares @ table)
