@@ -9,7 +9,7 @@ import numpy as np
 
 from search.algorithms.evaluation import new_evaluation
 from search.algorithms.ida_kernel import EVALUATE, FULL
-from search.algorithms.ida_steps import Moves, Walk, batch_estimates, incremental_estimates, update_of
+from search.algorithms.ida_steps import Moves, Walk, batch_estimates, incremental_estimates
 from search.algorithms.run import Run
 from search.domain import Array, Domain
 from search.errors import InputError
@@ -18,8 +18,9 @@ from search.jit import preparing
 from search.structures.automaton import EDGE, Automaton, build_automaton, has_automaton
 
 FEW_SEQUENCES, MANY_SEQUENCES = 2**14, 2**18
-_FIRST_DEPTHS = 128
-_BY_DEPTH = ("frames", "memos", "values", "options")
+_FIRST_DEPTHS, _FIRST_BYTES = 128, 2**20
+_MOST_KEPT = 2**16  # numbers in the memos of one node's options; beyond that, one update more matters little
+_BY_DEPTH = ("frames", "memos", "values", "options", "option_memos")
 
 _automata: dict[tuple[str, int], Automaton] = {}
 _building = threading.Lock()
@@ -37,19 +38,24 @@ class Stack:
     ) -> None:
         domain, rules, estimator = run.domain, run.domain.rules, heuristic.estimator
         self._run, self._heuristic = run, heuristic
-        self.incremental = update_of(estimator) is not None
+        self.incremental = estimator is not None and estimator.update is not None
         if estimator is not None and self.incremental:
             self.estimates, memo_size, branching = incremental_estimates(estimator), estimator.memo_size, 0
         else:
             self.estimates = batch_estimates(rules, estimator, moves, run.whole_costs)
             memo_size, branching = 0, domain.branching
         self.infinity = 2**62 if run.whole_costs else math.inf
+        options = 0 if option is None else domain.branching
+        kept = options if options * memo_size <= _MOST_KEPT else 0
+        depth_bytes = frame.itemsize + 8 * branching + 32 * options + 4 * (1 + kept) * memo_size
+        depths = min(_FIRST_DEPTHS, _FIRST_BYTES // depth_bytes + 2)
         self.walk = Walk(
             row=_apart(rules.width, rules.dtype),
-            frames=np.empty(_FIRST_DEPTHS, frame),
-            memos=np.zeros((_FIRST_DEPTHS, memo_size), np.int32),
-            values=np.empty((_FIRST_DEPTHS, branching), cost_type(run)),
-            options=np.zeros((_FIRST_DEPTHS, 0 if option is None else domain.branching), option),
+            frames=np.empty(depths, frame),
+            memos=np.zeros((depths, memo_size), np.int32),
+            values=np.empty((depths, branching), cost_type(run)),
+            options=np.zeros((depths, options), option),
+            option_memos=np.empty((depths, kept, memo_size), np.int32),
             children=np.empty((branching, rules.width), rules.dtype),
             actions=np.empty(branching, np.int64),
             evaluation=new_evaluation(heuristic, branching),

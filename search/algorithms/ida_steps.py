@@ -22,6 +22,7 @@ class Walk(NamedTuple):
     memos: Array  # (depths, memo size)
     values: Array  # (depths, branching): the h of each child, by action
     options: Array  # (depths, branching) records of the children, for a search that picks among them
+    option_memos: Array  # (depths, branching, memo size), or with no columns if that is too much to keep
     children: Array  # (branching, width)
     actions: Array  # (branching,): of `children`
     evaluation: Evaluation
@@ -92,11 +93,6 @@ def plain_moves(rules: Rules) -> Moves:
         return False
 
     return Moves(next_move, _always, is_cycle)
-
-
-def update_of(estimator: Estimator | None) -> Hook | None:
-    """The hook that gives a child's h from its parent's, where no rounding error can build up that way."""
-    return estimator.update if estimator is not None and estimator.integral else None
 
 
 @cache

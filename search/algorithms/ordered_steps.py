@@ -47,7 +47,7 @@ def _ranked(ranks: Any, place: int, f: Any) -> Any:
 
 
 @cache
-def ordered_steps(rules: Rules, moves: Moves, estimates: Estimates, number: Any, has_memo: bool) -> Steps:
+def ordered_steps(rules: Rules, moves: Moves, estimates: Estimates, number: Any, memo_size: int) -> Steps:
     next_move, child_h, apply, copy = moves.next, estimates.child_h, rules.apply, copy_hook(rules)
     infinity = 2**62 if number is np.int64 else np.inf
 
@@ -63,6 +63,8 @@ def ordered_steps(rules: Rules, moves: Moves, estimates: Estimates, number: Any,
             child_g, estimate = number(g + step), number(child_h(walk, depth, action, h))
             f = max(child_g + estimate, floor)
             option.f, option.g, option.h, option.action, option.cursor = f, child_g, estimate, action, first
+            for i in range(memo_size if walk.option_memos.shape[1] else 0):
+                walk.option_memos[np.uintp(depth), np.uintp(size), i] = walk.memos[np.uintp(depth + 1), i]
             ranks = _ranked(ranks, size, f)
             size += 1
         frame.size, frame.held = size, above + size
@@ -85,8 +87,12 @@ def ordered_steps(rules: Rules, moves: Moves, estimates: Estimates, number: Any,
         frame.place, frame.action, below.f, below.g, below.h = place, action, option.f, g, h
         option.f = infinity
         copy(frame.row, walk.row)
-        if has_memo:  # the child's memo is its last sibling's by now
+        if memo_size and walk.option_memos.shape[1]:
+            for i in range(memo_size):
+                walk.memos[np.uintp(depth + 1), i] = walk.option_memos[np.uintp(depth), np.uintp(place), i]
+        elif memo_size:
             child_h(walk, depth, action, frame.h)
+            walk.progress[0].evaluated += 1
         apply(data, walk.row, action)
         return depth + 1, np.int64(option.cursor), g, h, frame.held
 

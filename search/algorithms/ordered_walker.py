@@ -42,7 +42,7 @@ class OrderedWalker(Stack):
             context = int(contexts_of(domain, run.row[None])[0])
             self.walk = self.walk._replace(edges=edges if context in starts else _NO_MOVES)
             self._cursor = starts.get(context, 0)
-        steps = ordered_steps(rules, moves, self.estimates, number, self.walk.memos.size > 0)
+        steps = ordered_steps(rules, moves, self.estimates, number, self.walk.memos.shape[1])
         self._kernel = kernel(rules, moves, self.estimates, steps, heuristic.estimator is None).specialise(
             domain.data, self.walk, 0
         )
@@ -88,6 +88,6 @@ class OrderedWalker(Stack):
             bound if self._heuristic.admissible else 0.0,
             expanded=int(progress["expanded"]),
             generated=int(progress["generated"]),
-            evaluated=1 + int(progress["generated" if self.incremental else "evaluated"]),
+            evaluated=1 + int(progress["evaluated"] + self.incremental * progress["generated"]),
             stored=1 + int(progress["held"]),
         )
