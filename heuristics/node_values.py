@@ -38,8 +38,13 @@ def node_values(graph: Domain, values: Mapping[str, float]) -> Heuristic:
     _, heads, costs, goal = graph.data
     consistent = bool(h[goal] == 0 and (h[graph.tails] <= (costs + h[heads]) * _ROUNDING).all())
     admissible = consistent or _never_overestimates(graph, h)
+    return by_node("file", graph, h, admissible=admissible, consistent=consistent)
+
+
+def by_node(name: str, graph: Graph, h: Array, *, admissible: bool, consistent: bool) -> Heuristic:
+    """The heuristic that looks a node up in the (nodes,) float64 `h`."""
     return Heuristic(
-        "file", graph, _ESTIMATOR, (h,), admissible=admissible, consistent=consistent, nbytes=h.nbytes
+        name, graph, _ESTIMATOR, (h,), admissible=admissible, consistent=consistent, nbytes=h.nbytes
     )
 
 

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from search.domain import Array, Domain, Ranking, Rules
 from search.errors import InputError
 from search.expansion import replay
 from search.jit import hook
+from search.structures.flood import UNREACHED, flood
+
+MOST_NODES = 2**27
 
 
 class Adjacency(NamedTuple):
@@ -52,42 +56,68 @@ def _unrank(graph: Adjacency, number: int, row: Array) -> None:
     row[0] = number
 
 
+@hook
+def _degree(graph: Adjacency, node: int) -> int:
+    return graph.first[node + 1] - graph.first[node]
+
+
+@hook
+def _head(graph: Adjacency, node: int, edge: int) -> int:
+    return graph.heads[graph.first[node] + edge]
+
+
 class Graph(Domain):
     """Nodes are numbered in the order of their names. Parallel edges, loops and zero costs are allowed."""
 
     rules = Rules(cells=1, bits=32, action_count=_action_count, cost=_cost, apply=_apply, is_goal=_is_goal)
     data: Adjacency
     cost_dtype = np.float64
+    coordinates: Array | None = None  # (nodes, 2)
 
     def __init__(self, edges: Iterable[tuple[str, str, float]], goal: str) -> None:
         edges = list(edges)
-        for tail, head, cost in edges:
-            if not 0 <= cost < 1e290:
-                raise InputError(f"the edge from {tail} to {head} costs {cost}; costs are finite, from 0 up")
         self.nodes = sorted({node for edge in edges for node in edge[:2]})
         self.numbers = {node: number for number, node in enumerate(self.nodes)}
-        if goal not in self.numbers:
-            raise InputError(f"the goal {goal!r} is not a node of the graph")
-        self.values = len(self.nodes)
-        self.goal = self.parse(goal)
+        self.values, self._names = len(self.nodes), json.dumps(self.nodes)
+        tails, heads = (np.array([self.numbers[edge[end]] for edge in edges], np.int64) for end in (0, 1))
+        self._build(tails, heads, np.array([edge[2] for edge in edges], np.float64), goal)
+
+    def _build(self, tails: Array, heads: Array, costs: Array, goal: str) -> None:
+        for edge in np.flatnonzero(~((costs >= 0) & (costs < 1e290)))[:1]:
+            tail, head = self.format(tails[edge:]), self.format(heads[edge:])
+            raise InputError(
+                f"the edge from {tail} to {head} costs {costs[edge]:g}; costs are finite, from 0 up"
+            )
+        try:
+            self.goal = self.parse(goal)
+        except InputError as error:
+            raise InputError(f"the goal {error}") from None
         self.walk_length = min(self.values, 1000)
-        tails, heads = np.array([(self.numbers[tail], self.numbers[head]) for tail, head, _ in edges]).T
-        costs = np.array([edge[2] for edge in edges], np.float64)
         self.unit_costs = bool((costs == 1).all())
         self._connect(tails, heads, costs)
 
     def _connect(self, tails: Array, heads: Array, costs: Array) -> None:
-        order = np.lexsort((costs, heads, tails))
+        order = _edge_order(tails.astype(np.int64) * self.values + heads, costs)
         self.tails = tails[order]  # (edges,), beside data.heads and data.costs
         first = np.searchsorted(self.tails, np.arange(self.values + 1))
         self.data = Adjacency(first, heads[order].astype(np.uint32), costs[order], int(self.goal[0]))
-        self.branching = int(np.diff(first).max())
-        digest = hashlib.sha256(json.dumps(self.nodes).encode())
+        self.branching = max(int(np.diff(first).max()), 1)
+        digest = hashlib.sha256(self._names.encode())
         for array in self.data[:3]:
             digest.update(array.data)
         goal, edges = self.format(self.goal), digest.hexdigest()
         self.identity = {"domain": "graph", "edges": edges, "goal": goal}
         self.name = f"graph {edges[:8]} (goal {goal})"
+
+    def located(self, coordinates: Array) -> "Graph":
+        """The same graph with an x and a y for each node, in the order of their numbers."""
+        places = np.array(coordinates, np.float64, order="C")
+        if places.shape != (self.values, 2) or not (abs(places) < 1e150).all():
+            raise InputError(f"coordinates are a finite x and y for each of the {self.values} nodes")
+        graph = copy.copy(self)
+        graph.coordinates = places
+        graph.identity = self.identity | {"coordinates": hashlib.sha256(places.data).hexdigest()}
+        return graph
 
     def ranking(self) -> Ranking:
         return Ranking(self.values, _rank, _unrank)
@@ -102,14 +132,10 @@ class Graph(Domain):
         return graph
 
     @cached_property
-    def _solvable_nodes(self) -> list[int]:
-        first, heads = (array.tolist() for array in self.backward().data[:2])
-        found, seen = [self.data.goal], {self.data.goal}
-        for node in found:
-            new = set(heads[first[node] : first[node + 1]]) - seen
-            seen |= new
-            found += new
-        return sorted(found)
+    def _solvable_nodes(self) -> Array:
+        return np.flatnonzero(
+            flood(_degree, _head, self.backward().data, self.values, self.goal) != UNREACHED
+        )
 
     def parse(self, text: str) -> Array:
         if text not in self.numbers:
@@ -125,3 +151,42 @@ class Graph(Domain):
 
     def random_states(self, count: int, rng: np.random.Generator) -> Array:
         return rng.choice(self._solvable_nodes, (count, 1)).astype(np.uint32)
+
+
+class NumberedGraph(Graph):
+    """A graph from arrays, with no object for a node or an edge. Node i is named i + 1, as in DIMACS."""
+
+    def __init__(self, nodes: int, tails: Array, heads: Array, costs: Array, goal: str) -> None:
+        require_nodes(nodes)
+        ends = np.stack([tails, heads])
+        if (
+            ends.dtype.kind not in "iu"
+            or ends[0].shape != np.shape(costs)
+            or ((ends < 0) | (ends >= nodes)).any()
+        ):
+            raise InputError(f"each edge has a tail and a head from 0 to {nodes - 1}, and a cost")
+        self.values, self._names = nodes, f"1 to {nodes}"
+        self._build(ends[0].astype(np.int64), ends[1].astype(np.int64), np.asarray(costs, np.float64), goal)
+
+    def parse(self, text: str) -> Array:
+        if not re.fullmatch("[0-9]{1,18}", text) or not 1 <= int(text) <= self.values:
+            raise InputError(f"{text!r} is not a node of the graph, whose nodes are 1 to {self.values}")
+        return np.array([int(text) - 1], np.uint32)
+
+    def format(self, state: Array) -> str:
+        return str(int(state[0]) + 1)
+
+
+def require_nodes(nodes: int) -> None:
+    if not 1 <= nodes <= MOST_NODES:
+        raise InputError(f"a graph has 1 to {MOST_NODES:,} nodes, not {nodes:,}")
+
+
+def _edge_order(ends: Array, costs: Array) -> Array:
+    """By `ends`, and parallel edges by cost. Sorting all edges by both would take several times as long."""
+    order = np.argsort(ends)
+    equal = np.flatnonzero(np.diff(ends[order]) == 0)
+    places = np.union1d(equal, equal + 1)
+    parallel = np.sort(order[places])
+    order[places] = parallel[np.lexsort((costs[parallel], ends[parallel]))]
+    return order
