@@ -1,0 +1,2 @@
+name: tsp
+_target_: experiments.inputs.tsplib.make_tsp

@@ -1,0 +1,2 @@
+name: mst
+_target_: heuristics.spanning_trees.mst

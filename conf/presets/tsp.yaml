@@ -1,0 +1,6 @@
+# any.yaml says how these lines are chosen.
+heuristic:
+  - {name: held_karp}
+
+search:
+  - {name: astar}
