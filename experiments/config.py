@@ -37,6 +37,7 @@ class Config:
     depth: float | None = None
     label: str | None = None
     only: str = ""
+    topic: str | None = None
     runs: Path = Path("runs")
     seed: int = 0
     threads: int | None = None

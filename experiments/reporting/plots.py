@@ -14,7 +14,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from experiments.reporting.effort import METHOD, of_method
 from experiments.reporting.sections import Section
 
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label is the user's text
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -31,7 +31,7 @@ def figures(section: Section) -> Iterator[tuple[str, bytes]]:
     """The caption and image of each."""
     plots = [_h_by_distance] if section.stage == "evaluate" else [_nodes_by_depth, _quality_by_effort]
     for plot in plots if not section.points.empty else ():
-        with rc_context(_STYLE):
+        with rc_context(STYLE):
             figure = Figure(layout="constrained")
             if caption := plot(figure, section):
                 lines = figure.axes[0].get_lines()
@@ -50,7 +50,7 @@ def _h_by_distance(figure: Figure, section: Section) -> str:
     ends = section.points["distance"].agg(["min", "max"])
     axes.plot(ends, ends, "--", color="black", linewidth=1, label="h = true distance", zorder=3)
     for index, label in reversed(list(enumerate(section.summary["label"]))):
-        curve, style = section.points[section.points["label"] == label], _style(index)
+        curve, style = section.points[section.points["label"] == label], line_style(index)
         axes.plot(curve["distance"], curve["mean_h"], markersize=3, label=label, **style)
         axes.fill_between(
             curve["distance"], curve["min_h"], curve["max_h"], color=style["color"], alpha=0.08, lw=0
@@ -71,10 +71,10 @@ def _nodes_by_depth(figure: Figure, section: Section) -> str | None:
         own = of_method(points, method)
         if not own.empty:
             means = own["generated"].groupby(depth).mean()
-            axes.plot(means.index, means, markersize=4, label=", ".join(method), **_style(index))
+            axes.plot(means.index, means, markersize=4, label=", ".join(method), **line_style(index))
     axes.set(xlabel="optimal cost" if known else "least cost found", ylabel="nodes generated")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _logarithmic(axes, "y")
+    logarithmic(axes, "y")
     return "Mean nodes generated against the depth of the instance."
 
 
@@ -93,18 +93,18 @@ def _quality_by_effort(figure: Figure, section: Section) -> str | None:
         panels, ("generated", "seconds"), ("nodes generated", "seconds"), strict=True
     ):
         for index, method in zip(methods.index, methods.to_dict("records"), strict=True):
-            style = _style(index) | ({"markerfacecolor": "none"} if method["published"] else {})
+            style = line_style(index) | ({"markerfacecolor": "none"} if method["published"] else {})
             value = method[measure] * (100 if measure == "optimal_rate" else 1)
             axes.plot(method[effort], value, linestyle="", markersize=7, label=method["name"], **style)
         axes.set_xlabel(f"mean {name}")
-        _logarithmic(axes, "x")
+        logarithmic(axes, "x")
     panels[0].set_ylabel("% optimal" if measure == "optimal_rate" else "mean cost")
     hollow = " Hollow marks are published figures, from other machines and other ways of counting."
     return "Solution quality against effort." + (hollow if methods["published"].any() else "")
 
 
-def _logarithmic(axes: Axes, name: str) -> None:
-    """Ticks as plain numbers: matplotlib's own would be formulas, which `_STYLE` turns off."""
+def logarithmic(axes: Axes, name: str) -> None:
+    """Ticks as plain numbers: matplotlib's own would be formulas, which `STYLE` turns off."""
     axes.set(**{f"{name}scale": "log"})
     axis = getattr(axes, f"{name}axis")
     low, high = axis.get_view_interval()
@@ -113,7 +113,7 @@ def _logarithmic(axes: Axes, name: str) -> None:
     axis.set_minor_formatter("")
 
 
-def _style(index: int) -> dict[str, Any]:
+def line_style(index: int) -> dict[str, Any]:
     return {"color": colormaps["tab10"](index % 10), "marker": _MARKERS[index % len(_MARKERS)]}
 
 

@@ -4,7 +4,7 @@ import re
 import shutil
 import textwrap
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 
 from experiments.config import Config
 from experiments.files import write_csv, write_text
-from experiments.reporting import tables
+from experiments.reporting import exhibits, tables
 from experiments.reporting.plots import figures
 from experiments.reporting.sections import Section, collect
 from experiments.terminal import say, show_table
@@ -29,13 +29,16 @@ def run(config: Config) -> None:
 
 def write(runs: Path, out: Path, *, title: str, notes: Sequence[str] = ()) -> None:
     sections = collect(runs)
-    if not sections:
+    parts = [*((_view(section), figures(section)) for section in sections), *exhibits.saved(runs)]
+    if not parts:
         raise InputError(f"runs={runs} holds no run of solve or evaluate")
-    views = [_view(section, out, number) for number, section in enumerate(sections, 1)]
-    summary = pd.concat(
-        s.summary.assign(stage=s.stage, domain=s.domain, instances=s.instances) for s in sections
-    )
-    write_csv(out / "summary.csv", summary[[*_LEADING, *summary.columns.drop(_LEADING)]].to_dict("records"))
+    views = [view | {"figures": _linked(images, out, n)} for n, (view, images) in enumerate(parts, 1)]
+    if sections:
+        summary = pd.concat(
+            s.summary.assign(stage=s.stage, domain=s.domain, instances=s.instances) for s in sections
+        )
+        columns = [*_LEADING, *summary.columns.drop(_LEADING)]
+        write_csv(out / "summary.csv", summary[columns].to_dict("records"))
     if published := [figure for section in sections for figure in section.published]:
         write_csv(out / "published.csv", pd.DataFrame(published).drop(columns="source").to_dict("records"))
     for name in ("report.md", "report.html"):
@@ -54,19 +57,23 @@ def write(runs: Path, out: Path, *, title: str, notes: Sequence[str] = ()) -> No
     say(f"\nReport: {out / 'report.html'}")
 
 
-def _view(section: Section, out: Path, number: int) -> dict[str, Any]:
-    """What the templates show. Writes the figures that the Markdown links to."""
+def _linked(pictures: Iterable[tuple[str, bytes]], out: Path, number: int) -> list[dict[str, str]]:
+    """Writes the figures that the Markdown links to."""
     images = []
-    for letter, (caption, image) in zip("abc", figures(section), strict=False):
+    for letter, (caption, image) in zip("abc", pictures, strict=False):
         file = f"figures/{number}{letter}.png"
         write_bytes(out / file, image)
         images.append({"caption": caption, "file": file, "base64": b64encode(image).decode()})
+    return images
+
+
+def _view(section: Section) -> dict[str, Any]:
+    """What the templates show."""
     return {
         "title": tables.title(section),
         "table": tables.table(section),
         "text_columns": 2 if section.stage == "solve" else 1,
         "notes": [*tables.notes(section), tables.provenance(section)],
-        "figures": images,
     }
 
 
