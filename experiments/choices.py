@@ -20,7 +20,7 @@ from search.heuristic import Heuristic
 
 # Parameters that a stage supplies, which are therefore not keys.
 SUPPLIED = {"domain", "heuristic", "start", "limits", "source", "threads", "progress", "device", "data_dir"}
-_NOT_KEYS = ("name", "_target_", "when")
+_NOT_KEYS = ("name", "_target_", "when", "note")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Choice:
     name: str
     target: Callable[..., Any]
     options: dict[str, Any]  # every key, defaults too; a heuristic among them is a Choice
+    note: str = ""  # what its preset line wants the user to know
 
     def takes(self, parameter: str) -> bool:
         return parameter in parameters(self.target)
@@ -50,8 +51,8 @@ class Choice:
     @property
     def label(self) -> str:
         """The name, and the options that differ from the target's defaults."""
-        known = parameters(self.target)
-        changed = {key: value for key, value in self.options.items() if value != known[key].default}
+        defaults = {key: parameter.default for key, parameter in parameters(self.target).items()}
+        changed = {key: value for key, value in self.options.items() if value != defaults.get(key)}
         return " ".join([self.name, *(f"{key}={_text(value)}" for key, value in changed.items())])
 
 
@@ -72,7 +73,7 @@ def choose(group: str, given: Group, facts: Mapping[str, Any]) -> Choice:
         if f"{group}.{key}" in known:
             raise InputError(f"no {group} has all of the keys {', '.join(f'{group}.{k}' for k in given)}")
         raise unknown(f"{given.get('name', group)} key", f"{group}.{key}", known)
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {key: values[key] for key in _unlisted(values)}
     for key, parameter in keys.items():
         if parameter.annotation is Heuristic:
             options[key] = _part(values.get(key), facts)
@@ -84,7 +85,7 @@ def choose(group: str, given: Group, facts: Mapping[str, Any]) -> Choice:
             options[key] = convert(f"{group}.{key}", values[key], parameter.annotation)
         else:
             options[key] = parameter.default
-    return Choice(name, get_object(values["_target_"]), options)
+    return Choice(name, get_object(values["_target_"]), options, values.get("note", ""))
 
 
 @cache
@@ -115,10 +116,17 @@ def _holds(condition: Mapping[str, Any], facts: Mapping[str, Any]) -> bool:
 
 
 def _keys(values: Group) -> dict[str, Any]:
-    return {key: p for key, p in parameters(get_object(values["_target_"])).items() if key not in SUPPLIED}
+    known = parameters(get_object(values["_target_"]))
+    return {key: p for key, p in known.items() if key not in SUPPLIED and p.kind is not p.VAR_KEYWORD}
 
 
 def _strangers(values: Group) -> list[str]:
+    """A target with **keys checks those that it does not list."""
+    is_open = any(p.kind is p.VAR_KEYWORD for p in parameters(get_object(values["_target_"])).values())
+    return [] if is_open else _unlisted(values)
+
+
+def _unlisted(values: Group) -> list[str]:
     return [key for key in values if key not in _NOT_KEYS and key not in _keys(values)]
 
 

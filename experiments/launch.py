@@ -21,6 +21,7 @@ from experiments.options import construct, unknown
 from experiments.overrides import to_override, top_key
 from experiments.stages import COMMON_KEYS, STAGES
 from experiments.terminal import warn
+from search.blame import blaming
 from search.errors import InputError
 
 
@@ -64,7 +65,8 @@ def compose(stage: str, words: Sequence[str]) -> Config:
 
 
 def run_stage(config: Config) -> None:
-    import_module(f"experiments.stages.{config.stage}").run(config)
+    with blaming(config.domain.get("name") == "python"):
+        import_module(f"experiments.stages.{config.stage}").run(config)
 
 
 def _to_config(composed: DictConfig, overrides: Sequence[str]) -> Config:

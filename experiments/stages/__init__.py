@@ -38,6 +38,9 @@ STAGES = {
         (*_MEASURING, "state", "search", "limits"),
         "domain=puzzle15 heuristic=learned instances=random:10",
     ),
+    "exhibit": Stage(
+        "make one of the textbook's tables or pictures", ("topic", "first", "overwrite"), "topic=cup"
+    ),
     "report": Stage("make tables and figures from earlier runs", ("runs",), "runs=runs"),
     "reproduce": Stage(
         "run a whole experiment, from tables to report",
@@ -45,5 +48,10 @@ STAGES = {
         "experiment=quickstart",
     ),
     "bench": Stage("time each stage and search on this machine", ("only", "overwrite"), "only=idastar"),
+    "check": Stage(
+        "test a domain against the contract, and a heuristic against its claims",
+        ("domain", "heuristic"),
+        "domain=python domain.file=hanoi.py",
+    ),
     "fetch": Stage("download public instance sets", ("instances", "domain"), "instances=korf100"),
 }

@@ -68,6 +68,13 @@ class LightsOut(Domain):
             raise InputError(f"{self.name} has 2^{free} states, too many for any table")
         return _ranking(self.size)
 
+    def pattern_ranking(self, pattern: tuple[int, ...]) -> Ranking:
+        return _pattern_ranking(pattern)
+
+    @property
+    def pattern_items(self) -> Sequence[int]:
+        return range(len(self.goal))
+
     def contexts(self, states: Array) -> Array | None:
         return np.zeros(len(states), np.int64) if self.size <= _LONGEST_PRUNED_SIDE else None
 
@@ -148,3 +155,23 @@ def _ranking(size: int) -> Ranking:
             row[cell] = board >> cell & 1
 
     return Ranking(2**free, rank, unrank, f"2^{free}")
+
+
+@cache
+def _pattern_ranking(pattern: tuple[int, ...]) -> Ranking:
+    """The number's bits are the lights of these cells."""
+    cells, count = np.array(pattern, np.uintp), len(pattern)
+
+    @hook
+    def rank(data: Any, row: Array) -> int:
+        number = 0
+        for i in range(count):
+            number |= int(np.int64(row[cells[i]])) << i
+        return number
+
+    @hook
+    def unrank(data: Any, number: int, row: Array) -> None:
+        for i in range(count):
+            row[cells[i]] = number >> i & 1
+
+    return Ranking(2**count, rank, unrank, f"2^{count}")

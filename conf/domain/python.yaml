@@ -1,0 +1,2 @@
+name: python
+_target_: experiments.inputs.python_domain.load_domain

@@ -1,0 +1,2 @@
+name: bound
+_target_: heuristics.formulas.domain_bound

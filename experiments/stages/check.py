@@ -1,0 +1,25 @@
+"""Test a domain against the contract, and a heuristic against its claims. Nothing is written."""
+
+from experiments.choices import choose
+from experiments.components import make_domain, resources
+from experiments.config import Config
+from experiments.terminal import say
+from search.checking.checks import check_domain
+from search.errors import InputError
+from search.heuristic import Heuristic
+
+
+def run(config: Config) -> None:
+    _, domain = make_domain(config)
+    choice = choose("heuristic", config.heuristic, domain.identity)
+
+    def heuristic() -> Heuristic:
+        return choice.bind(**resources(config, domain))()
+
+    say(domain.name)
+    failed = []
+    for finding in check_domain(domain, heuristic if config.heuristic else None, config.seed):
+        say(f"  {finding.check:<18}{'FAILED: ' * finding.failed}{finding.text}")
+        failed += [finding.check] * finding.failed
+    if failed:
+        raise InputError(f"{domain.name} failed the check of {', '.join(failed)}")

@@ -1,0 +1,1 @@
+"""Testing a domain, or a heuristic, against its contract."""

@@ -1,0 +1,164 @@
+"""A whole domain from a goal and a few plain functions of a state: the short way to write one's own."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from search.blame import at_source
+from search.digests import backward_digest, defined_by, rules_digest
+from search.domain import ILLEGAL, Array, Domain, Ranking, Rules, no_bound
+from search.domains.listing import listed_ranking, solvable_states
+from search.domains.permutations import equals_hook, parse_numbers
+from search.errors import InputError
+from search.expansion import scramble
+from search.jit import checked_hook, hook
+
+OfMove = Callable[[Array, int], Any]
+_MOST_VALUES = 256
+_GREATEST_BOUND = 2**20  # in unit moves; more stands for a dead end, and is as admissible as this
+
+
+class Puzzle(Domain):
+    """The functions are compiled, with bounds checks, and so are those that they call.
+
+    `apply(state, action)` makes a move in place; `legal` and `cost` take the same arguments, and `bound` a
+    state. Without them every move is legal and costs 1. `moves` is the names of the actions, or their number.
+    Tables and training need `inverse`, or else a `backward` puzzle whose moves are these reversed.
+    """
+
+    def __init__(
+        self,
+        *,
+        goal: Sequence[int] | Array,
+        moves: int | Sequence[str],
+        apply: OfMove,
+        legal: OfMove | None = None,
+        cost: OfMove | None = None,
+        bound: Callable[[Array], float] | None = None,
+        inverse: Sequence[int] | None = None,
+        backward: "Puzzle | None" = None,
+        values: int | None = None,
+        walk_length: int = 100,
+    ) -> None:
+        cells = np.asarray(goal)
+        if cells.ndim != 1 or cells.dtype.kind not in "iu" or not len(cells):
+            raise ValueError("goal must be a flat list of whole numbers")
+        self.values = int(cells.max() + 1 if values is None else values)
+        if not 0 <= cells.min() <= cells.max() < self.values <= _MOST_VALUES:
+            raise ValueError(f"the goal's cells must be from 0 and below values, at most {_MOST_VALUES}")
+        self.goal, self.walk_length, self._backward = cells.astype(np.uint8), walk_length, backward
+        self.move_names = list(map(str, range(moves) if isinstance(moves, int | np.integer) else moves))
+        self.branching, self.unit_costs = len(self.move_names), cost is None
+        if not self.branching or walk_length < 1:
+            raise ValueError("moves and walk_length must be at least 1")
+        undoing = None if inverse is None else tuple(map(int, inverse))
+        if undoing is not None and (
+            len(undoing) != self.branching or set(undoing) - set(range(len(undoing)))
+        ):
+            raise ValueError(f"inverse must list an action, from 0, for each of the {self.branching} moves")
+        for function in (apply, legal, cost):
+            _require_parameters(function, "state", "action")
+        _require_parameters(bound, "state")
+        self.cost_dtype = np.int32 if self.unit_costs else np.float64
+        functions = map(checked_hook, (apply, legal or _always, cost or _one, bound))
+        self.rules = _rules(tuple(cells.tolist()), self.values, self.branching, undoing, *functions)
+        self.data = (np.empty((0, len(cells)), np.uint8),)  # the solvable states, once they are listed
+        self.name = f"puzzle ({(rules := rules_digest(self))[:8]})"
+        self.identity = {"domain": "python", "rules_digest": rules, "code": backward_digest(self)}
+
+    def parse(self, text: str) -> Array:
+        numbers = parse_numbers(text)
+        if len(numbers) != len(self.goal) or max(numbers) >= self.values:
+            raise InputError(
+                f"a state of {self.name} is {len(self.goal)} numbers from 0 to {self.values - 1}"
+            )
+        return np.array(numbers, np.uint8)
+
+    def format(self, state: Array) -> str:
+        return " ".join(map(str, state))
+
+    def format_moves(self, start: Array, actions: Sequence[int]) -> str:
+        return " ".join(self.move_names[action] for action in actions)
+
+    def random_states(self, count: int, rng: np.random.Generator) -> Array:
+        """Uniform if the states are few enough to list, and otherwise the ends of long walks."""
+        if self._listed:
+            return self.data[0][rng.integers(len(self.data[0]), size=count)]
+        return scramble(self, rng.integers(10 * self.walk_length, 11 * self.walk_length + 1, count), rng)
+
+    def backward(self) -> Domain:
+        return self._backward or super().backward()
+
+    def ranking(self) -> Ranking:
+        return listed_ranking(len(self.data[0])) if self._listed else super().ranking()
+
+    @cached_property
+    def _listed(self) -> bool:
+        states = solvable_states(self)
+        self.data = self.data if states is None else (states,)
+        return states is not None
+
+
+def _require_parameters(function: Callable[..., Any] | None, *names: str) -> None:
+    if function is not None and len(inspect.signature(function).parameters) != len(names):
+        code = getattr(function, "py_func", function).__code__
+        message = f"{code.co_name} must take ({', '.join(names)})"
+        raise InputError(at_source(code.co_filename, code.co_firstlineno, message))
+
+
+def _always(state: Array, action: int) -> bool:
+    return True
+
+
+def _one(state: Array, action: int) -> int:
+    return 1
+
+
+@cache
+def _rules(goal: tuple[int, ...], values: int, actions: int, inverse: Any, *functions: Any) -> Rules:
+    move, is_legal, price, estimate = functions
+    cells, whole = len(goal), price is checked_hook(_one)
+
+    @hook
+    def action_count(data: Any, row: Array) -> int:
+        return actions
+
+    @hook
+    def cost(data: Any, row: Array, action: int) -> Any:
+        if not is_legal(row[:cells], action):
+            return ILLEGAL
+        step = price(row[:cells], action) + 0
+        if not 0 <= step < np.inf:
+            raise InputError("a move's cost is negative or not finite; `hstar check` shows the move")
+        return step
+
+    @hook
+    def apply(data: Any, row: Array, action: int) -> None:
+        move(row[:cells], action)
+        greatest = row[0]
+        for cell in range(cells):
+            greatest = max(greatest, row[cell])
+        if greatest >= values:
+            raise InputError("a move leaves a cell outside range(values); `hstar check` shows the move")
+
+    @hook
+    def bound(data: Any, row: Array) -> float:
+        return float(estimate(row[:cells]))
+
+    @hook
+    def whole_bound(data: Any, row: Array) -> int:
+        return int(np.ceil(min(bound(data, row), _GREATEST_BOUND) - 1e-9))
+
+    return Rules(
+        cells=cells,
+        bits=max((values - 1).bit_length(), 1),
+        action_count=defined_by(action_count, actions),
+        cost=defined_by(cost, is_legal, price),
+        apply=defined_by(apply, move),
+        is_goal=defined_by(equals_hook(np.array(goal)), goal),
+        bound=no_bound if estimate is None else defined_by(whole_bound if whole else bound, estimate),
+        inverse=inverse,
+    )
