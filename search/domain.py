@@ -49,6 +49,7 @@ class Rules:
     derive: Hook = derive_nothing  # (data, row): fills them in
     inverse: tuple[int, ...] | None = None  # the action that undoes each one, at the same cost
     partial_inverse: tuple[int, ...] | None = None  # in its place, with NO_ACTION where none undoes one
+    redundant: tuple[tuple[int, int], ...] = ()  # pairs of actions that a random walk never makes in a row
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -104,6 +105,7 @@ class Domain(ABC):
     values: int  # the cells of a state are in range(values)
     branching: int  # the greatest action count
     walk_length: int  # of the random walks that make training states; above most distances
+    dead_end_excess: float | None = None  # if given, training labels stop this far above `rules.bound`
     unit_costs: bool = True
     cost_dtype: type[np.generic] = np.int32  # float64 unless all path costs are integers below 2**30
     implied_value: int | None = None  # a value whose place follows from the others, so networks skip it

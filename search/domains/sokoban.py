@@ -21,7 +21,8 @@ class Sokoban(Domain):
     """`levels(domain)` gives the (count, cells) starts that goals and random states come from. It is called
     when they are first needed, which solving never does. `rows` and `cols` include the outer wall."""
 
-    values, branching, walk_length, implied_value = VALUES, len(MOVES), 60, WALL
+    values, branching, walk_length, implied_value = VALUES, len(MOVES), 40, WALL
+    dead_end_excess = 30  # with more, the mere risk of a deadlock outweighs the differences in length
 
     def __init__(
         self,
