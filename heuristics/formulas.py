@@ -1,4 +1,4 @@
-"""Heuristics that need no table. Each is the exact cost of a relaxed problem, or is consistent like one."""
+"""Heuristics that need no table. All but `nilsson` are consistent, as the cost of a relaxed problem is."""
 
 from collections.abc import Callable
 from functools import cache
@@ -51,6 +51,17 @@ def linear_conflict(domain: Domain) -> Heuristic:
 def gaschnig(domain: Domain) -> Heuristic:
     """The moves needed if any tile could jump to the blank (Gaschnig, 1979)."""
     return _formula("gaschnig", domain, Tiles, _gaschnig)
+
+
+def nilsson(domain: Domain) -> Heuristic:
+    """Manhattan distance plus three times the sequence score (Nilsson, 1971). It is not admissible.
+
+    A tile on the rim scores 2 unless what follows it clockwise is what follows it in the goal, and a tile in
+    the centre scores 1 unless it belongs there. For Nilsson's goal, whose centre is blank, that is his score.
+    """
+    if not isinstance(domain, Tiles) or (domain.rows, domain.cols) != (3, 3):
+        raise InputError(f"heuristic nilsson is for the 8-puzzle, not {domain.name}")
+    return Heuristic("nilsson", domain, _nilsson(domain))
 
 
 def gap(domain: Domain) -> Heuristic:
@@ -136,6 +147,22 @@ def _gaschnig(tiles: Tiles) -> Estimator:
         return total
 
     return Estimator(estimate)
+
+
+@cache
+def _nilsson(tiles: Tiles) -> Estimator:
+    rim, centre, distance = np.array([0, 1, 2, 5, 8, 7, 6, 3, 0]), int(tiles.goal[4]), tiles.rules.bound
+    scores = np.full((9, 9), 2, np.uint8)  # (tile, what follows it)
+    scores[0] = scores[tiles.goal[rim[:-1]], tiles.goal[rim[1:]]] = 0
+
+    @hook
+    def score(data: Any, row: Array) -> int:
+        sequence = int(row[4] != 0 and row[4] != centre)
+        for i in range(8):
+            sequence += scores[row[rim[i]], row[rim[i + 1]]]
+        return distance(data, row) + 3 * sequence
+
+    return _bound(score)
 
 
 @cache

@@ -1,0 +1,2 @@
+name: nilsson
+_target_: heuristics.formulas.nilsson
