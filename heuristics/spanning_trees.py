@@ -95,7 +95,7 @@ def _ascent_hook(moves: Moves) -> Hook:
         best, step, decay = -1, 0.0, (ascent.last_step / ascent.first_step) ** (1 / ascent.rounds)
         for turn in range(ascent.rounds):
             length, is_path = one_tree(data, row, here, count, memo), True
-            step = step * decay if turn else ascent.first_step * abs(length) / (count + 1)
+            step = step * decay if turn else ascent.first_step * max(length, data.scale) / (count + 1)
             for i in range(count):
                 city = memo[_CITY * room + i]
                 penalty, excess = memo[_PENALTY * room + city], memo[_EXCESS * room + city]
