@@ -40,7 +40,7 @@ def run(config: Config) -> None:
     for number, (step, job) in enumerate(zip(steps, jobs, strict=True), 1):
         say(f"\n[{number}/{len(steps)}] {step.name}")
         run_stage(job)
-    if any(step.stage in ("evaluate", "solve") for step in steps):
+    if any(step.stage in ("evaluate", "solve", "exhibit") for step in steps):
         report.write(root, root, title=experiment.title, notes=experiment.notes)
     if any(step.stage == "train" for step in steps):
         program = shutil.which("tensorboard", path=Path(sys.executable).parent) or "tensorboard"

@@ -1,0 +1,1 @@
+"""The classic tables and pictures of heuristic search, each measured afresh."""
