@@ -50,7 +50,7 @@ def read_places(path: Path, nodes: int) -> Array:
     numbers, places = rows["node"] - 1, np.stack([rows["x"], rows["y"]], axis=1)
     _refuse_first(path, (numbers < 0) | (numbers >= nodes), f"the nodes are 1 to {nodes}")
     _refuse_first(path, np.bincount(numbers)[numbers] > 1, "this node has a second line")
-    _refuse_first(path, ~(abs(places) < _EXACT).all(axis=1), "a coordinate is between -2^53 and 2^53")
+    _refuse_first(path, ~(abs(places).max(axis=1) < _EXACT), "a coordinate is between -2^53 and 2^53")
     return places[np.argsort(numbers)]
 
 

@@ -32,7 +32,9 @@ def write(runs: Path, out: Path, *, title: str, notes: Sequence[str] = ()) -> No
     parts = [*((_view(section), figures(section)) for section in sections), *exhibits.saved(runs)]
     if not parts:
         raise InputError(f"runs={runs} holds no run of solve or evaluate")
-    views = [view | {"figures": _linked(images, out, n)} for n, (view, images) in enumerate(parts, 1)]
+    views: list[dict[str, Any]] = [
+        view | {"figures": _linked(images, out, n)} for n, (view, images) in enumerate(parts, 1)
+    ]
     if sections:
         summary = pd.concat(
             s.summary.assign(stage=s.stage, domain=s.domain, instances=s.instances) for s in sections

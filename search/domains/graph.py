@@ -79,7 +79,8 @@ class Graph(Domain):
         self.nodes = sorted({node for edge in edges for node in edge[:2]})
         self.numbers = {node: number for number, node in enumerate(self.nodes)}
         self.values, self._names = len(self.nodes), json.dumps(self.nodes)
-        tails, heads = (np.array([self.numbers[edge[end]] for edge in edges], np.int64) for end in (0, 1))
+        ends = [(self.numbers[tail], self.numbers[head]) for tail, head, _ in edges]
+        tails, heads = np.array(ends, np.int64).reshape(-1, 2).T
         self._build(tails, heads, np.array([edge[2] for edge in edges], np.float64), goal)
 
     def _build(self, tails: Array, heads: Array, costs: Array, goal: str) -> None:

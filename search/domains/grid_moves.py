@@ -46,7 +46,7 @@ def terrain(kinds: Array, moves: int, costs: Array | None) -> Terrain:
 
 
 @hook
-def offsets(row: Array) -> tuple[int, int]:
+def offsets(row: Array) -> tuple[Any, Any]:
     """The columns and the rows between the position and the target."""
     return abs(np.int64(row[0]) - np.int64(row[2])), abs(np.int64(row[1]) - np.int64(row[3]))
 

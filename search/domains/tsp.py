@@ -161,8 +161,8 @@ def _numbering(room: int) -> tuple[Hook, Hook]:
     """By the flags and the current city. The first city's flag follows from those: only the goal is 0."""
 
     @hook
-    def rank(cities: Cities, row: Array) -> int:
-        flags = 0
+    def rank(cities: Cities, row: Array) -> np.int64:
+        flags = np.int64(0)
         for city in range(1, cities.size):
             flags |= np.int64(row[city]) << city - 1
         return flags * cities.size + np.int64(row[room])

@@ -6,7 +6,7 @@ city. Where cities differ between instances, their x and y follow. Sizes with th
 
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Moves(NamedTuple):
 @cache
 def tour_moves(room: int, planar: bool) -> Moves:
     @hook
-    def distance(cities: Cities, row: Array, one: int, other: int) -> int:
+    def distance(cities: Cities, row: Array, one: Any, other: Any) -> Any:
         if not planar:
             return np.int64(cities.distances[np.uintp(one), np.uintp(other)])
         dx = np.int64(row[np.uintp(room + 1 + 2 * one)]) - np.int64(row[np.uintp(room + 1 + 2 * other)])
@@ -40,8 +40,8 @@ def tour_moves(room: int, planar: bool) -> Moves:
         return np.int64(math.sqrt(dx * dx + dy * dy) + 0.5)
 
     @hook
-    def waiting(row: Array) -> int:
-        total = 0
+    def waiting(row: Array) -> Any:
+        total = np.int64(0)
         for city in range(room):
             total += np.int64(row[city])
         return total
