@@ -1,4 +1,4 @@
-"""Which tiles or pancakes each table of a pattern database follows."""
+"""Which items each table of a pattern database follows."""
 
 import math
 from collections.abc import Sequence
@@ -27,11 +27,15 @@ _NAMED: dict[str, tuple[int, list[Pattern]]] = {
 _DEFAULTS = {(3, 3): "4-4", (4, 4): "6-6-3"}
 _QUICK_ENTRIES = 2**25  # in all the tables of a default
 _QUICK_CELLS = 32  # on larger boards, the tables that are quick to build are weaker than linear conflict
+_QUICK_TABLES = 4  # of which the greatest is taken; each more slows every lookup
+_LONE_ENTRIES = 2**27  # of a default table that follows a single item
 
 
 def default_partition(domain: Domain) -> Partition | None:
-    """The best additive partition that builds in seconds. None for all but tile puzzles of up to 32 cells."""
-    if not isinstance(domain, Tiles) or domain.values > _QUICK_CELLS:
+    """The best partition that builds in seconds. For tiles it is additive, and needs at most 32 cells."""
+    if not isinstance(domain, Tiles):
+        return next(iter(domain.partitions), None) or _runs(domain) or None
+    if domain.values > _QUICK_CELLS:
         return None
     if name := _DEFAULTS.get((domain.rows, domain.cols)):
         return name
@@ -49,11 +53,14 @@ def patterns_of(domain: Domain, partition: Partition, additive: bool) -> tuple[P
         return _named(domain, partition)
     if not _is_list(partition) or not all(map(_is_list, partition)):
         raise InputError(f"a partition is a name, or lists such as [[1,2,3],[4,5]], not {partition}")
-    allowed, used = range(isinstance(domain, Tiles), domain.values), set[int]()
+    allowed = range(1, domain.values) if isinstance(domain, Tiles) else sorted(domain.pattern_items)
+    used = set[int]()
     for pattern in partition:
         for item in pattern:
             if not isinstance(item, Integral) or item not in allowed:
-                span = f"{allowed[0]} to {allowed[-1]}"
+                span = (
+                    f"{allowed[0]} to {allowed[-1]}" if allowed[-1] - allowed[0] < len(allowed) else allowed
+                )
                 raise InputError(f"a pattern of {domain.name} holds numbers from {span}, not {item!r}")
         if len(set(pattern)) < len(pattern):
             raise InputError(f"the pattern {list(pattern)} holds a number twice")
@@ -70,11 +77,37 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, str) and len(value) > 0
 
 
+def _runs(domain: Domain) -> list[list[int]]:
+    """Runs of the domain's items, each as long as is quick. The last wraps round to fill its table."""
+
+    def entries(pattern: list[int]) -> int:
+        return domain.pattern_ranking(tuple(sorted(pattern))).size
+
+    items, total = list(domain.pattern_items), 0
+    patterns: list[list[int]] = []
+    for first, item in enumerate(items):
+        if any(item in pattern for pattern in patterns) or entries([item]) > _LONE_ENTRIES:
+            continue
+        run, length = items[first:] + items[:first], 1
+        while length < len(run) and entries(run[: length + 1]) <= _QUICK_ENTRIES // _QUICK_TABLES:
+            length += 1
+        patterns.append(sorted(run[:length]))
+        total += entries(run[:length])
+        if len(patterns) == _QUICK_TABLES or total > _QUICK_ENTRIES:
+            break
+    return patterns
+
+
 def _named(domain: Domain, name: str) -> tuple[Pattern, ...]:
+    if not isinstance(domain, Tiles):
+        if name not in domain.partitions:
+            known = " or ".join([*domain.partitions, "lists such as [[1,2,3],[4,5]]"])
+            raise InputError(f"a partition of {domain.name} is {known}, not {name!r}")
+        return patterns_of(domain, domain.partitions[name], additive=False)
     if name not in _NAMED:
         raise InputError(f"a partition is {', '.join(_NAMED)} or lists of tiles, not {name!r}")
     side, patterns = _NAMED[name]
-    if not isinstance(domain, Tiles) or (domain.rows, domain.cols) != (side, side):
+    if (domain.rows, domain.cols) != (side, side):
         raise InputError(f"partition {name} is for {side}x{side} tiles, not {domain.name}")
     if turn := Tiles(side, side, "blank_first").symmetry_to(domain.identity):
         return tuple(sorted(tuple(sorted(turn.values[list(pattern)].tolist())) for pattern in patterns))

@@ -1,4 +1,4 @@
-"""Reads pattern databases inside a search.
+"""Reads the pattern databases of tile puzzles inside a search.
 
 A *view* is the state as it is, or its mirror image, which is as far from the goal. Either is read straight
 from the row. The heuristic's data is the tables' addresses, and the tables to keep them alive.

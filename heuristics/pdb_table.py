@@ -1,6 +1,5 @@
 """One table of a pattern database: what identifies it, and how it is built."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from heuristics.regions import regions_bytes
 from heuristics.tables import claim_memory
 from search.algorithms.backward_layers import Progress
 from search.algorithms.backward_sweep import sweep
-from search.domain import Array, Domain
+from search.domain import Array, Domain, Ranking
 from search.domains.tiles import Tiles
 from search.errors import InputError
 from search.jit import Kernel
@@ -40,7 +39,13 @@ class PatternTable:
 
     @property
     def entries(self) -> int:
-        return math.perm(self.domain.values, len(self.pattern))
+        return self.ranking.size
+
+    @property
+    def ranking(self) -> Ranking:
+        if isinstance(self.domain, Tiles):
+            return placement_ranking(self.domain.values, self.pattern)
+        return self.domain.pattern_ranking(self.pattern)
 
     @property
     def spec(self) -> dict[str, Any]:
@@ -48,7 +53,7 @@ class PatternTable:
         return {"table": "pdb", "domain": self.domain.identity, **settings}
 
     def build(self, threads: int, progress: Progress) -> Array:
-        """(entries / compress,) uint8, by the Lehmer code of the pattern's cells."""
+        """(entries / compress,) uint8, by the numbers of the ranking."""
         table = self._distances(threads, progress)
         if table.dtype != np.uint8:
             raise InputError(f"{self} has distances too great for a byte; {_ADVICE}")
@@ -63,8 +68,7 @@ class PatternTable:
         if not (isinstance(domain, Tiles) and self.additive):
             nbytes = self.entries + compressed * self.entries // self.compress
             claim_memory(str(self), nbytes, _ADVICE, progress)
-            ranking = placement_ranking(domain.values, self.pattern)
-            return sweep(domain, ranking, threads=threads, progress=progress)
+            return sweep(domain, self.ranking, threads=threads, progress=progress)
         tiles = tuple(tile for tile in self.pattern if tile)
         claim_memory(str(self), self.entries + regions_bytes(domain, len(tiles)), _ADVICE, progress)
         # Neighbouring entries differ mostly in Manhattan distance, which a lookup can add back exactly.

@@ -57,7 +57,8 @@ def successors(domain: Domain, rows: Array) -> Successors:
 def walk(domain: Domain, rows: Array, last: Array, steps: Array, rng: np.random.Generator) -> Array:
     """Move row i by steps[i] random moves in place, and return their costs. A dead end stays where it is.
 
-    No move undoes the one before it. `last` (int32) holds each row's latest action, or NO_ACTION.
+    No move undoes the one before it, or is `redundant` after it. `last` (int32) holds each row's latest
+    action, or NO_ACTION.
     """
     costs = np.zeros(len(rows))
     seeds = rng.integers(2**64, size=len(rows), dtype=np.uint64)
@@ -160,16 +161,25 @@ def _expand(rules: Rules) -> Kernel:
 @cache
 def _walk(rules: Rules) -> Kernel:
     action_count, cost, apply, undoing = rules.action_count, rules.cost, rules.apply, undoing_hook(rules)
+    side = max(map(max, rules.redundant), default=-1) + 2
+    pairs = np.zeros((side, side), np.bool_)  # the last row and column stand for all other actions
+    for pair in rules.redundant:
+        pairs[pair] = True
 
     @hook
-    def choose(data: Any, row: Array, banned: int, draw: Any) -> int:
+    def is_option(data: Any, row: Array, last: int, action: int) -> bool:
+        redundant = side > 1 and pairs[min(last, side - 1), min(action, side - 1)]
+        return (cost(data, row, action) >= 0) & (action != undoing(last)) & (not redundant)
+
+    @hook
+    def choose(data: Any, row: Array, last: int, draw: Any) -> int:
         """The legal action that the 32 random bits of `draw` pick, or NO_ACTION."""
         options = 0
         for action in range(action_count(data, row)):
-            options += (cost(data, row, action) >= 0) & (action != banned)
+            options += is_option(data, row, last, action)
         skip, chosen = (draw * options) >> 32, 0
         for action in range(action_count(data, row)):
-            skip -= (cost(data, row, action) >= 0) & (action != banned)
+            skip -= is_option(data, row, last, action)
             chosen += skip >= 0
         return chosen if options else NO_ACTION
 
@@ -178,7 +188,7 @@ def _walk(rules: Rules) -> Kernel:
             row, seed = rows[i], seeds[i]
             for _ in range(steps[i]):
                 seed = seed * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's MMIX
-                last[i] = action = choose(data, row, undoing(last[i]), np.int64(seed >> np.uint64(32)))
+                last[i] = action = choose(data, row, last[i], np.int64(seed >> np.uint64(32)))
                 if action != NO_ACTION:
                     costs[i] += cost(data, row, action)
                     apply(data, row, action)

@@ -1,5 +1,6 @@
 """Machine operations that numba does not expose, as portable LLVM. Arrays are 1-D and contiguous."""
 
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -107,3 +108,31 @@ def load_byte(typing: Any, location: Any) -> Any:
         return builder.load(builder.inttoptr(args[0], ir.IntType(8).as_pointer()))
 
     return types.uint8(types.int64), build
+
+
+@cache
+def gatherer(count: int) -> Any:
+    """(target, at, source, at, indices, at): target[i] = source[indices[i]] for i below `count`.
+
+    Each uint8 array is used from its `at` on. They may overlap, as all reads come first. The target is
+    written in whole words, the last one filled with zeros.
+    """
+
+    @intrinsic
+    def gather(typing: Any, target: Any, i: Any, source: Any, j: Any, indices: Any, k: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            out, table, keys = (
+                address(context, builder, signature.args[n], *args[n : n + 2]) for n in (0, 2, 4)
+            )
+            words = [_I64(0)] * -(-count // 8)
+            for n in range(count):
+                key = builder.zext(builder.load(builder.gep(keys, [_I64(n)])), _I64)
+                value = builder.zext(builder.load(builder.gep(table, [key])), _I64)
+                words[n // 8] = builder.or_(words[n // 8], builder.shl(value, _I64(n % 8 * 8)))
+            for n, word in enumerate(words):
+                builder.store(word, builder.gep(builder.bitcast(out, _I64.as_pointer()), [_I64(n)]), align=1)
+            return context.get_dummy_value()
+
+        return types.void(target, types.intp, source, types.intp, indices, types.intp), build
+
+    return gather

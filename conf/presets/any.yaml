@@ -3,6 +3,7 @@
 #   - whose `when` holds: of the domain's identity and the heuristic's name (a list means any of these),
 #   - whose name is the one asked for, if one is, and
 #   - whose target has every key that was given, so `search.weight=2` alone finds A*.
+# `solve` prints the `note` of a search's line.
 domain:
   - {name: puzzle8}
 

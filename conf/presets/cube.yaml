@@ -1,4 +1,19 @@
 # any.yaml says how these lines are chosen.
+heuristic:
+  - {name: exact, when: {size: 2}}
+  - {name: pdb}
+  - name: max
+    when: {size: 3}
+    parts:
+      - {name: pdb, partition: [[0, 1, 2, 3, 4, 5, 6, 7]]}
+      - {name: pdb, partition: [[8, 9, 10, 11, 16, 17], [12, 13, 14, 15, 18, 19]]}
+
 search:
   - {name: beam, width: 4096, when: {heuristic: learned, size: 3}}
+  - {name: beam, width: 256, when: {heuristic: learned, size: 2}}
+  - name: idastar
+    when: {heuristic: [pdb, max], size: 3}
+    note: >-
+      An optimal search suits scrambles of up to about 15 turns, and a random cube takes days.
+      heuristic=learned solves any cube in seconds, without a proof; limits.seconds=N stops a search.
   - {name: idastar, when: {heuristic: [pdb, max, exact]}}

@@ -37,6 +37,8 @@ def run(config: Config) -> None:
     with this.claim(RESULTS, JOURNAL, INSTANCES, fresh=config.state is not None):
         results = Results(this.folder, domain, instances.items)
         say(f"{domain.name}: heuristic={heuristic.label}, search={search.label}")
+        if search.note:
+            say(search.note)
         if results.by_index:
             count = f"{len(results.by_index)} of {len(instances.items)}"
             say(f"Keeping {count} rows from an earlier run; overwrite=true would solve them again.")

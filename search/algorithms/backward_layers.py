@@ -55,7 +55,7 @@ def in_parallel(work: Callable[[int, int], int], items: int, item_size: int, thr
 
 def fill_layers(
     size: int,
-    goal: int,
+    goal: int | Array,
     expand: Callable[[Layer, int, int], int],
     *,
     item_size: int = 1,
@@ -63,7 +63,7 @@ def fill_layers(
     threads: int,
     progress: Progress,
 ) -> Array:
-    """(size,) distances from entry `goal`, in the smallest unsigned type that holds them.
+    """(size,) distances from the entry or entries `goal`, in the smallest unsigned type that holds them.
 
     expand(layer, first, last) does the share of those items in marking the next layer, and returns how
     many entries it marked.

@@ -49,8 +49,8 @@ def sweep(
         scratch = _Scratch(np.empty(_BLOCK, np.uint64), rows, children, np.empty(_BLOCK, np.uint64))
         return kernel(backward.data, layer.table, layer.depth, sought, first, last, scratch)
 
-    goal = int(ranks(domain, ranking, domain.goal[None])[0])
-    return fill_layers(ranking.size, goal, expand, most_depth=depth, threads=threads, progress=progress)
+    goals = ranks(domain, ranking, domain.goals)
+    return fill_layers(ranking.size, goals, expand, most_depth=depth, threads=threads, progress=progress)
 
 
 def ranks(domain: Domain, ranking: Ranking, states: Array) -> Array:

@@ -7,20 +7,28 @@ The 2x2x2 keeps its DBL corner still: it has seven cells, and only U, R and F tu
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
 
-from search.domain import Array, Domain, Rules, Symmetry
+from search.domain import Array, Domain, Ranking, Rules, Symmetry
 from search.domains.cube_geometry import CORNERS, EDGES, FACES, OPPOSITE, SLOTS, Pieces, pieces_of
 from search.domains.cube_notation import SUFFIXES, read_cube, write_cube
+from search.domains.cube_ranking import piece_ranking
 from search.domains.permutations import equals_hook, random_permutations
 from search.errors import InputError
-from search.intrinsics import load_word, store_word
+from search.intrinsics import gatherer
 from search.jit import hook
+from search.structures.ranking import product
 
 _WALKS = {(2, "qtm"): 20, (2, "htm"): 18, (3, "qtm"): 26, (3, "htm"): 24}
+# Each is named by the sizes of its patterns, corners first. 8-6-6 has the sizes of Korf's (1997).
+_PARTITIONS = {
+    "6-5-5-5": [[0, 1, 2, 3, 4, 5], [8, 9, 10, 11, 16], [12, 13, 14, 15, 18], [10, 14, 17, 18, 19]],
+    "8-6-6": [list(range(8)), [8, 9, 10, 11, 16, 17], [12, 13, 14, 15, 18, 19]],
+    "8-7-7": [list(range(8)), [8, 9, 10, 11, 16, 17, 18], [12, 13, 14, 15, 16, 18, 19]],
+}
 _STILL = SLOTS - 3  # the slot of the DBL corner at home
 
 
@@ -78,6 +86,27 @@ class Cube(Domain):
             edges[unlike, :2] = edges[unlike, 1::-1]
         return np.hstack(parts).astype(np.uint8)
 
+    def ranking(self) -> Ranking:
+        if self.size == 3:
+            raise InputError(f"the {self.name} has 43,252,003,274,489,856,000 states, too many for any table")
+        return self.pattern_ranking(tuple(self.pattern_items))._replace(formula="7! * 3^6")
+
+    def pattern_ranking(self, pattern: tuple[int, ...]) -> Ranking:
+        rankings = [
+            piece_ranking(members, len(cells), pieces.sides)
+            for pieces, cells in _parts(self.size)
+            if (members := tuple(cell for cell in pattern if cell in cells))
+        ]
+        return reduce(product, rankings)
+
+    @property
+    def pattern_items(self) -> Sequence[int]:
+        return range(self.rules.cells)
+
+    @property
+    def partitions(self) -> dict[str, list[list[int]]]:
+        return _PARTITIONS if self.size == 3 else {}
+
     def contexts(self, states: Array) -> Array:
         return np.zeros(len(states), np.int64)
 
@@ -104,6 +133,13 @@ def _turns(size: int, metric: str) -> list[tuple[str, int]]:
     return [(face, quarters) for face in FACES[: 3 * size - 3] for quarters in amounts]
 
 
+def _is_redundant(first: tuple[str, int], second: tuple[str, int], metric: str) -> bool:
+    """Opposite faces commute, so only one order is kept. In quarter turns, a half turn is made clockwise."""
+    if first[0] == second[0]:
+        return metric == "htm" or (first[1], second[1]) != (1, 1)
+    return FACES.index(first[0]) == FACES.index(second[0]) + 3
+
+
 def _mirror(size: int) -> Symmetry:
     """The reflection in the centre, which moves every piece; or one that keeps the DBL corner still."""
     faces = OPPOSITE if size == 3 else dict(zip(FACES, "UFRDBL", strict=True))
@@ -119,10 +155,11 @@ def _mirror(size: int) -> Symmetry:
 @cache
 def _rules(size: int, metric: str) -> Rules:
     turns, goal = _turns(size, metric), _goal(size)
-    count, cells, kinds = len(turns), len(goal), len(pieces_of(size))
-    tables = np.zeros((count, kinds, 32), np.uint8)
-    tables[..., :SLOTS] = [[pieces.turned(*turn) for pieces in pieces_of(size)] for turn in turns]
-    flat = tables.ravel()
+    count, cells = len(turns), len(goal)
+    tables = np.concatenate([pieces.turned(*turn) for pieces in pieces_of(size) for turn in turns]).astype(
+        np.uint8
+    )
+    turn_corners, turn_edges = gatherer(min(cells, 8)), gatherer(12)
 
     @hook
     def action_count(data: Any, row: Array) -> int:
@@ -133,19 +170,10 @@ def _rules(size: int, metric: str) -> Rules:
         return 1
 
     @hook
-    def turn_word(row: Array, word: int, table: int, used: int) -> None:
-        before, after = load_word(row, word), np.uint64(0)
-        for i in range(used):
-            shift = np.uint64(8 * i)
-            after |= np.uint64(flat[np.uint64(table) + ((before >> shift) & np.uint64(255))]) << shift
-        store_word(row, word, after)
-
-    @hook
     def apply(data: Any, row: Array, action: int) -> None:
-        turn_word(row, 0, 32 * kinds * action, min(cells, 8))
-        if kinds == 2:
-            turn_word(row, 1, 64 * action + 32, 8)
-            turn_word(row, 2, 64 * action + 32, 4)
+        turn_corners(row, 0, tables, SLOTS * action, row, 0)
+        if size == 3:
+            turn_edges(row, 8, tables, SLOTS * (count + action), row, 8)
 
     return Rules(
         cells=cells,
@@ -155,4 +183,7 @@ def _rules(size: int, metric: str) -> Rules:
         apply=apply,
         is_goal=equals_hook(goal),
         inverse=tuple(turns.index((face, -quarters % 4)) for face, quarters in turns),
+        redundant=tuple(
+            (a, b) for a, b in np.ndindex(count, count) if _is_redundant(turns[a], turns[b], metric)
+        ),
     )

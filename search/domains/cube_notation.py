@@ -12,10 +12,10 @@ import numpy as np
 
 from search.domain import Array
 from search.domains.cube_geometry import CORNERS, FACES, OPPOSITE, Pieces, pieces_of
+from search.domains.permutations import APOSTROPHES
 from search.errors import InputError
 
 SUFFIXES = {1: "", 3: "'", 2: "2"}  # by clockwise quarters
-_APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u2032\u00b4`", "'"))
 _TURN = re.compile(r"([URFDLB])(2'?|'2?|[13]|)")
 _QUARTERS = {"": 1, "1": 1, "'": 3, "3": 3}
 _SEPARATORS = re.compile(r"[\s,;/|]+")
@@ -25,7 +25,7 @@ _facelets = cache(Pieces.facelets)
 
 def read_cube(text: str, size: int) -> Array:
     """Turns without spaces could be a facelet string, and are taken for one if they look like a long one."""
-    words = _SEPARATORS.split(text.translate(_APOSTROPHES).strip())
+    words = _SEPARATORS.split(text.translate(APOSTROPHES).strip())
     joined, count = "".join(words), 6 * size * size
     if not joined:
         raise InputError(f"a cube is {count} facelets or a scramble, not empty")

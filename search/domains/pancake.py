@@ -51,6 +51,13 @@ class Pancake(Domain):
         require_rankable(self.size, self.name, formula := f"{self.size}!")
         return placement_ranking(self.size, tuple(reversed(range(self.size))))._replace(formula=formula)
 
+    def pattern_ranking(self, pattern: tuple[int, ...]) -> Ranking:
+        return placement_ranking(self.size, pattern)
+
+    @property
+    def pattern_items(self) -> Sequence[int]:
+        return range(self.size)[::-1]
+
     def contexts(self, states: Array) -> Array:
         return np.zeros(len(states), np.int64)
 

@@ -11,6 +11,7 @@ from search.intrinsics import load_word
 from search.jit import Hook, hook
 
 MOST_CELLS = 256
+APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u2032\u00b4`", "'"))  # as editors change them
 
 
 def parse_numbers(text: str) -> list[int]:

@@ -15,6 +15,7 @@ from search.errors import InputError
 from search.jit import Hook, hook
 
 MOST_PLACED = 16  # a word holds four bits for each
+MOST_NUMBERS = 2**40  # of a ranking that can be used; a larger one only tells its size
 _FOUR, _NIBBLE = np.uint64(4), np.uint64(15)
 
 
@@ -90,6 +91,8 @@ def _decoder(cells: int, values: tuple[int, ...]) -> Hook:
 @cache
 def placement_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
     """States that have `values` on the same cells share a number."""
+    if len(values) > MOST_PLACED or math.perm(cells, len(values)) >= 2**63:
+        return too_many(math.perm(cells, len(values)))
     size, encode, decode = lehmer(cells, values)
 
     @hook
@@ -101,3 +104,32 @@ def placement_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
         decode(number, row)
 
     return Ranking(size, rank, unrank)
+
+
+@cache
+def product(first: Ranking, second: Ranking) -> Ranking:
+    """Of two rankings that read different cells."""
+    (_, rank_first, unrank_first, _), (size, rank_second, unrank_second, _) = first, second
+    if first.size * size > MOST_NUMBERS:
+        return too_many(first.size * size)
+
+    @hook
+    def rank(data: Any, row: Array) -> int:
+        high, low = rank_first(data, row), rank_second(data, row)
+        return high * size + low if min(high, low) >= 0 else -1
+
+    @hook
+    def unrank(data: Any, number: int, row: Array) -> None:
+        unrank_first(data, number // size, row)
+        unrank_second(data, number % size, row)
+
+    return Ranking(first.size * size, rank, unrank)
+
+
+def too_many(size: int) -> Ranking:
+    """Stands for a ranking that no table could hold, so that its size can be refused."""
+
+    def refuse(*arguments: Any) -> None:
+        raise InputError(f"{size:,} states are too many to number")
+
+    return Ranking(size, refuse, refuse)

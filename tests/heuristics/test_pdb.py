@@ -160,9 +160,12 @@ def test_tables_come_from_the_source_and_differ_in_their_specs():
         (OBLONG, {"reflect": True}, "no reflection"),
         (FIFTEEN, {"partition": [[15], list(range(1, 13))]}, "too large"),
         (Tiles(2, 128), {"partition": [[1, 2]], "keep_blank": False}, "too great for a byte"),
-        (Pancake(7), {}, "no default partition"),
-        (Pancake(7), {"partition": [[0], [1]]}, "additive=false"),
-        (Graph([("S", "G", 1)], "G"), {}, "tiles and pancakes"),
+        (Tiles(6, 6), {}, "no default partition"),
+        (Pancake(7), {"partition": [[0], [1]], "additive": True}, "additive=false"),
+        (Pancake(7), {"partition": "4-4"}, "is lists such as"),
+        (Pancake(7), {"keep_blank": True}, "for tile puzzles"),
+        (Pancake(40), {"partition": [list(range(30))]}, "too large"),
+        (Graph([("S", "G", 1)], "G"), {}, "no patterns"),
     ],
 )
 def test_bad_settings_are_refused(domain, options, cause):

@@ -1,0 +1,2 @@
+name: permutation
+_target_: experiments.inputs.permutations.read_puzzle
