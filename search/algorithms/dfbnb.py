@@ -13,7 +13,7 @@ import numpy as np
 
 from search.algorithms.depth_stack import require_pruning
 from search.algorithms.ida_kernel import walk_kernel
-from search.algorithms.ida_steps import Estimates, Moves, Walk
+from search.algorithms.ida_steps import ROUNDING, Estimates, Moves, Walk
 from search.algorithms.ordered_steps import Steps
 from search.algorithms.ordered_walker import OrderedWalker, moves_of
 from search.algorithms.run import Run
@@ -22,8 +22,6 @@ from search.heuristic import Heuristic
 from search.jit import Kernel, hook
 from search.result import NO_LIMITS, Limits, Result, Status
 from search.structures.automaton import END
-
-_ROUNDING = 1 - 1e-13  # the same costs, added in another order, are no improvement
 
 
 def dfbnb(
@@ -52,10 +50,12 @@ def _branch(run: Run, heuristic: Heuristic, prune: str | None) -> Result:
         walker.begin(least, min(ceiling, walker.alive))
         progress["split"] = math.isinf(ceiling)
         while (status := walker.proceed()) == Status.SOLVED:
-            cost, actions = float(walker.walk.frames["g"][progress["depth"]]), walker.path()
-            progress["best"] = cost if run.whole_costs else cost * _ROUNDING
+            cost, actions = walker.g(), walker.path()
+            progress["best"] = cost if run.whole_costs else cost * ROUNDING
+            progress["expanded"] -= 1  # the walk leaves a goal by expanding it, though it makes no child
             run.improved(cost, heuristic.admissible * min(walker.least_open(), walker.cut()))
         if status is not None:
+            progress["expanded"] += walker.g() == cost  # it has not left the goal
             return walker.result(status, actions, min(walker.least_open(), walker.cut()))
         least = max(least, walker.cut())
         ceiling = 2 * least

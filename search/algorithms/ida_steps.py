@@ -13,6 +13,8 @@ from search.intrinsics import load_word
 from search.jit import Hook, hook
 from search.structures.automaton import END
 
+ROUNDING = 1 - 1e-13  # the same costs, added in another order, are no improvement
+
 
 class Walk(NamedTuple):
     """One thread's depth-first walk. What is not needed for its kind of moves or estimates has no columns."""

@@ -68,6 +68,9 @@ class OrderedWalker(Stack):
             if not self.serve(outcome):
                 return Status.MEMORY_LIMIT
 
+    def g(self) -> float:
+        return float(self.walk.frames["g"][self.progress["depth"]])
+
     def least_open(self) -> float:
         """The least f of the current node and the options still open. A node's f holds for all below it."""
         depth = self.progress["depth"]

@@ -1,0 +1,2 @@
+name: external
+_target_: search.algorithms.external.external
