@@ -61,6 +61,18 @@ def count_bits(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def choose(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """One of two integers, with no branch: LLVM would make one, even where it is a coin toss."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), build
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the cache."""
 
