@@ -38,11 +38,11 @@ def record_kernels(rules: Rules) -> RecordKernels:
             hashed = digest(records[i])
             node = find(table, records[i], hashed)
             if is_closed and node >= 0:
-                table.nodes[node].link = STRUCK
+                table.nodes[node]["link"] = STRUCK
             elif not is_closed and node < 0:
                 if table.count[0] == len(table.nodes):
                     return False
-                table.nodes[add(table, records[i], hashed, node)].link = records[i, words]
+                table.nodes[add(table, records[i], hashed, node)]["link"] = records[i, words]
         return True
 
     def part(records: Array, bits: int, more: int, out: Array) -> None:
@@ -58,7 +58,7 @@ def record_kernels(rules: Rules) -> RecordKernels:
         for i in range(len(records)):
             unpack(data, records[i], rows[i])
 
-    return RecordKernels(*map(Kernel, (merge, part, pack_one, unpack_all)))
+    return RecordKernels(Kernel(merge), Kernel(part), Kernel(pack_one), Kernel(unpack_all))
 
 
 @cache
