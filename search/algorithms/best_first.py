@@ -16,6 +16,7 @@ from search.jit import hook
 from search.result import NO_LIMITS, Limits, Result
 from search.structures.buckets import BUCKETS
 from search.structures.focal_list import FOCAL
+from search.structures.levels import LEVELS
 from search.structures.open_list import HEAP
 
 
@@ -28,14 +29,15 @@ def astar(
     batch_size: int = 1,
     limits: Limits = NO_LIMITS,
 ) -> Result:
-    """Expand the `batch_size` nodes of least g + weight * h at a time, with ties to the greater g.
+    """Expand the `batch_size` nodes of least g + weight * h at a time, with ties to the deeper node.
 
     It stops when no open node precedes the best solution. With an admissible heuristic, consistent or not,
     cost <= max(weight, 1) * optimum at every batch size (Hart, Nilsson and Raphael, 1968; Pohl, 1970).
     """
     _require_weight(weight, 0)
-    whole = domain.unit_costs and heuristic.estimator is not None and heuristic.estimator.integral
-    open_list = BUCKETS if whole and heuristic.admissible and weight == batch_size == 1 else HEAP
+    open_list = HEAP
+    if heuristic.estimator is not None and heuristic.admissible and weight == batch_size == 1:
+        open_list = BUCKETS if domain.unit_costs and heuristic.estimator.integral else LEVELS
     run = Run(domain, heuristic, start, limits)
     return best_first(run, [heuristic], open_list, _weights(weight), batch_size)
 

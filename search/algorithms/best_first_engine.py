@@ -23,6 +23,7 @@ from search.domain import Array
 from search.heuristic import Heuristic
 from search.result import Result, Status
 from search.structures.buckets import BUCKETS
+from search.structures.levels import LEVELS
 from search.structures.open_list import NO_NODE, OpenList
 
 # A large A* search waits for memory, unless it expands a few nodes of the same least f together.
@@ -75,10 +76,10 @@ class Engine:
         node, path = int(self.progress["goal"]), []
         if node == NO_NODE:
             return None
-        parents, actions = self.nodes["parent"], self.nodes["action"]
+        parents, actions = self.nodes["parent"].data, self.nodes["action"].data
         while node:
-            path.append(actions.item(node))
-            node = parents.item(node)
+            path.append(actions[node])
+            node = parents[node]
         return path[::-1]
 
     def lower_bound(self, status: Status | None) -> float:
@@ -152,4 +153,4 @@ def best_first(
 
 
 def _large_size(open_list: OpenList, size: int) -> int:
-    return _TIES_TOGETHER if open_list is BUCKETS else size
+    return _TIES_TOGETHER if open_list in (BUCKETS, LEVELS) else size

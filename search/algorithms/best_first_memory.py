@@ -16,9 +16,9 @@ from search.structures.node_table import MOST_NODES, extended, grown, new_table,
 from search.structures.open_list import NO_NODE, OpenList, Queue
 
 _MOST_CHILDREN = 2**22  # of one batch
-_FIRST_NODES, _FIRST_POOL_BYTES = 2**11, 2**16 + 2**15
+_FIRST_NODES, _FIRST_POOL_BYTES = 2**12, 2**16 + 2**15
 _FACTORS = (2, 1.5, 1.25)  # of growth: the first that the limit allows
-_SMALL = 2**23  # nodes; up to here, indexing them less often is worth more than the memory
+_LEAPS = (2**15, 2**18, 2**20, 2**23)  # nodes; up to here, indexing them less often is worth the memory
 
 
 def new_search(
@@ -60,8 +60,8 @@ def enlarged(run: Run, search: Search) -> Search | None:
                 pools = tuple(extended(pool, queue.marks[i], length) for i, pool in enumerate(queue.pools))
                 return search._replace(queue=queue._replace(pools=pools))
         return None
-    leaps = [factor for factor in (8, 4) if len(table.nodes) * factor <= _SMALL]
-    for capacity in (int(len(table.nodes) * factor) for factor in (*leaps, *_FACTORS)):
+    leap = [capacity for capacity in _LEAPS if capacity >= 2 * len(table.nodes)][:1]
+    for capacity in (*leap, *(int(len(table.nodes) * factor) for factor in _FACTORS)):
         needed = table_bytes(table.nodes.dtype, capacity) + capacity * search.action_values[0].nbytes
         if capacity <= MOST_NODES and run.affords(held + needed):
             return search._replace(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from search.domain import Array
+from search.intrinsics import choose
 from search.jit import hook
 
 ENTRY = np.dtype([("priority", np.float64), ("tie", np.float32), ("node", np.int32)], align=True)
@@ -36,7 +37,7 @@ def heap_push(heap: Array, size: int, priority: float, tie: Any, node: int) -> N
 @hook
 def _first_of(heap: Array, one: int, other: int) -> int:
     entry = heap[np.uintp(other)]
-    return one + (other - one) * _precedes(entry.priority, entry.tie, heap[np.uintp(one)])
+    return choose(_precedes(entry.priority, entry.tie, heap[np.uintp(one)]), other, one)
 
 
 @hook

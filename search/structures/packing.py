@@ -52,7 +52,8 @@ def packing(rules: Rules) -> Packing:
         for k in range(words):
             mixed = (mixed ^ key[k]) * _FIBONACCI
             mixed ^= mixed >> np.uint64(32)  # a product alone never carries high bits downwards
-        return mixed * _FIBONACCI
+        # One product spreads a lattice of keys, such as the cells of a map, more evenly than chance does.
+        return mixed if words == 1 else mixed * _FIBONACCI
 
     @hook
     def equal(first: Array, second: Array) -> bool:

@@ -188,6 +188,16 @@ def test_with_a_consistent_heuristic_astar_expands_exactly_what_it_must_despite_
     check_expansions(result, {(graph.numbers[str(cell)],): g[cell] + octile(cell) for cell in g})
 
 
+def test_the_stacks_of_equal_f_outgrow_their_pool_and_their_cache():
+    rng = np.random.default_rng(0)
+    costs = rng.integers(1, 3000, (20_000, 2)).tolist()
+    edges = [edge for n, (a, b) in enumerate(costs) for edge in (("S", str(n), a), (str(n), "G", b + 4000))]
+    graph = Graph(edges, "G")
+    result = astar(graph, graph_heuristic(graph, {}), graph.parse("S"))
+    check(result, 4000 + min(map(sum, costs)))
+    assert result.expanded == 1 + len(costs)
+
+
 def test_rounding_is_no_improvement_but_one_in_a_huge_whole_cost_is():
     graph, start = typed_graph("S>A 0.1, A>C 0.2, S>B 0.15, B>C 0.15, C>G 1")
     assert 0.15 + 0.15 < 0.1 + 0.2
