@@ -10,7 +10,7 @@ from typing import Any
 from experiments.files import cell, cell_text, write_csv
 from experiments.inputs.formats import Instance
 from search.domain import Domain
-from search.result import Result
+from search.result import Improvement, Result
 
 RESULTS, JOURNAL, INSTANCES = "results.csv", "unfinished.jsonl", "instances.csv"
 Row = dict[str, str]
@@ -35,12 +35,19 @@ def result_row(domain: Domain, instance: Instance, h: float, result: Result) -> 
         "iterations": " ".join(f"{cell(bound)}:{generated}" for bound, generated in result.iterations),
         "reason": result.reason,
         "state": domain.format(instance.state),
+        "improvements": " ".join(
+            f"{seconds:.6f}:{cell(cost)}:{cell(bound)}" for seconds, cost, bound in result.improvements
+        ),
     }
     if instance.tolerance is not None:
         values["tolerance"] = instance.tolerance
     if result.proved_optimal:
         values["lower_bound"] = result.cost  # to the last digit
     return {name: cell_text(cell(value)) for name, value in values.items()}
+
+
+def read_improvements(text: str) -> list[Improvement]:
+    return [Improvement(*map(float, step.split(":"))) for step in text.split()]
 
 
 class Results:
@@ -65,7 +72,7 @@ class Results:
     def save(self) -> None:
         """Moves the journal's rows into results.csv, and lists the optima that are now known."""
         if rows := self.rows:
-            blanks = {name: "" for row in rows for name in row}  # only some rows may have a tolerance
+            blanks = {name: "" for row in rows for name in row}  # older rows lack some; few have a tolerance
             rows = [blanks | row for row in rows]
             write_csv(self._folder / RESULTS, rows)
             write_csv(self._folder / INSTANCES, list(map(_with_best_optimum, rows)))

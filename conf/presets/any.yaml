@@ -20,3 +20,4 @@ search:
   - {name: beam, width: 4096}
   - {name: idastar}
   - {name: focal}
+  - {name: anytime}

@@ -30,7 +30,7 @@ _LONGEST_LABEL = 70
 def figures(section: Section) -> Iterator[tuple[str, bytes]]:
     """The caption and image of each."""
     plots = [_h_by_distance] if section.stage == "evaluate" else [_nodes_by_depth, _quality_by_effort]
-    for plot in plots if not section.points.empty else ():
+    for plot in [*(() if section.points.empty else plots), _cost_by_time]:
         with rc_context(STYLE):
             figure = Figure(layout="constrained")
             if caption := plot(figure, section):
@@ -101,6 +101,27 @@ def _quality_by_effort(figure: Figure, section: Section) -> str | None:
     panels[0].set_ylabel("% optimal" if measure == "optimal_rate" else "mean cost")
     hollow = " Hollow marks are published figures, from other machines and other ways of counting."
     return "Solution quality against effort." + (hollow if methods["published"].any() else "")
+
+
+def _cost_by_time(figure: Figure, section: Section) -> str | None:
+    if section.curves.empty:
+        return None
+    axes = figure.subplots()
+    for index, method in enumerate(section.summary[METHOD].itertuples(index=False, name=None)):
+        own, name, style = of_method(section.curves, method), ", ".join(method), line_style(index)
+        if not own.empty:
+            seconds = own["seconds"].clip(lower=1e-6)
+            axes.step(seconds, own["cost"], where="post", markevery=[0, -1], label=name, **style)
+            axes.step(
+                seconds, own["lower_bound"], "--", where="post", color=style["color"], label="its bound"
+            )
+    axes.set(xlabel="seconds of search", ylabel="mean cost")
+    logarithmic(axes, "x")
+    return (
+        "Cost of the best solution against time, with its proved lower bound dashed. A curve starts when "
+        "each instance has a solution. Instances that all these methods have one for: "
+        f"{section.curves['states'].max()}."
+    )
 
 
 def logarithmic(axes: Axes, name: str) -> None:

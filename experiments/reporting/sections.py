@@ -11,6 +11,7 @@ import pandas as pd
 from experiments.choices import read_conf
 from experiments.files import digest
 from experiments.quality import BY_DISTANCE, QUALITY
+from experiments.reporting.anytime import curves, cut_short
 from experiments.reporting.effort import METHOD, commonly_solved, of_method, summarise, with_optima
 from experiments.results import read_rows
 from experiments.runs import find_runs
@@ -28,6 +29,7 @@ class Section:
     summary: pd.DataFrame  # a row for each method; runs that differ only in their seed are one method
     points: pd.DataFrame  # evaluate: a row for each method and distance; solve: the commonly solved instances
     published: list[dict[str, Any]] = field(default_factory=list)
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)  # of cost against time
 
 
 def collect(root: Path) -> list[Section]:
@@ -102,7 +104,9 @@ def _effort(domain: str, instances: str, runs: Runs) -> Section:
         for folder, manifest in runs
         for row in read_rows(folder)
     ]
-    rows = pd.DataFrame(records, columns=["state", "status", *_NUMBERS, *METHOD, "unit_costs"])
+    rows = pd.DataFrame(
+        records, columns=["state", "status", "improvements", *_NUMBERS, *METHOD, "unit_costs"]
+    )
     rows = with_optima(
         rows.replace({name: {"": "nan"} for name in _NUMBERS}).astype(dict.fromkeys(_NUMBERS, float))
     )
@@ -110,13 +114,14 @@ def _effort(domain: str, instances: str, runs: Runs) -> Section:
     for method, group in _by_method(runs).items():
         attempted = sum(manifest["settings"]["instances"]["count"] for _, manifest in group)
         own, own_common = of_method(rows, method), of_method(common, method)
-        summary.append(
-            _method(group) | {"attempted": attempted, "finished": len(own)} | summarise(own, own_common)
-        )
+        counts = {"attempted": attempted, "finished": len(own)}
+        summary.append(_method(group) | counts | summarise(own, own_common) | cut_short(own))
     table = pd.DataFrame(summary).sort_values(
         "generated", ascending=False, kind="stable", na_position="first"
     )
-    return Section("solve", domain, instances, runs, table, common, _published(domain, instances))
+    return Section(
+        "solve", domain, instances, runs, table, common, _published(domain, instances), curves(rows)
+    )
 
 
 def _published(domain: str, instances: str) -> list[dict[str, Any]]:

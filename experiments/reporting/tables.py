@@ -11,6 +11,7 @@ _QUALITY = (
 )
 _EFFORT = (
     *("label", "search_label", "coverage", "mean_h", "mean_cost", "optimal_rate", "cost_ratio", "proved_gap"),
+    *("cut_short", "cut_cost", "cut_gap"),
     *("generated", "expanded", "branching_factor", "seconds", "build_seconds", "bytes"),
 )
 _QUALITY_NOTE = (
@@ -22,6 +23,10 @@ _EFFORT_NOTE = (
     "The share optimal is of all instances with a known optimum. The proved gap is cost / lower bound - 1. "
     "Seconds are of search alone, and build seconds of making tables or training. Nodes include duplicates, "
     "but not the start or the move back to the parent."
+)
+_CUT_NOTE = (
+    "An instance is cut short if a limit ended its search after a solution was found. It does not count as "
+    "solved. The mean cost and proved gap of these are over each method's own instances."
 )
 
 
@@ -39,6 +44,7 @@ def table(section: Section) -> list[dict[str, str]]:
             del row["bytes"], row["build_seconds"]
         if section.stage == "solve":
             row["coverage"] = f"{row['solved']}/{row['attempted']}"
+            row["cut_short"] = row["cut_short"] or None
     rows += (figure | {"label": f"{figure['label']} (published)"} for figure in section.published)
     columns = _QUALITY if section.stage == "evaluate" else _EFFORT
     return readable([{name: row.get(name) for name in columns} for row in rows])
@@ -50,6 +56,7 @@ def notes(section: Section) -> list[str]:
         size = f"States: {first['states']:,.0f}, at a mean true distance of {first['mean_true']:.2f}."
         return [size, _QUALITY_NOTE]
     lines = [f"Instances that every method solved: {section.summary['common'].max()}.", _EFFORT_NOTE]
+    lines += [_CUT_NOTE] if section.summary["cut_short"].any() else []
     partly = section.summary[section.summary["known_optima"].between(1, section.summary["finished"] - 1)]
     lines += (
         f"Optima are known for only {row.known_optima} of the {row.finished} instances "

@@ -106,6 +106,11 @@ def _many(rows: Sequence[Row]) -> str:
             listed = ([float(row.get(n) or 0) for row in known] for n in ("cost", "optimal", "tolerance"))
             matched = at_optimum(*listed).sum()
             lines[-1] += f", {matched} of {len(known)} at the listed optimum"
+    if cut := [row for row in rows if row["cost"] and row["status"] != Status.SOLVED]:
+        cost, bound = (_total(cut, column) / len(cut) for column in ("cost", "lower_bound"))
+        lines.append(
+            f"{len(cut)} cut short with a solution: mean cost {cost:.2f}, mean lower bound {bound:.2f}"
+        )
     lines += (
         f"{n} unsolvable: {reason}" for reason, n in Counter(r["reason"] for r in rows).items() if reason
     )
