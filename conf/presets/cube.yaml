@@ -10,10 +10,10 @@ heuristic:
 
 search:
   - {name: beam, width: 4096, when: {heuristic: learned, size: 3}}
-  - {name: beam, width: 256, when: {heuristic: learned, size: 2}}
+  - {name: beam, width: 2048, when: {heuristic: learned, size: 2}}
   - name: idastar
     when: {heuristic: [pdb, max], size: 3}
     note: >-
       An optimal search suits scrambles of up to about 15 turns, and a random cube takes days.
-      heuristic=learned solves any cube in seconds, without a proof; limits.seconds=N stops a search.
+      heuristic=learned is far quicker, but proves nothing; limits.seconds=N stops a search.
   - {name: idastar, when: {heuristic: [pdb, max, exact]}}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from heuristics.exact import exact, layer_counts
+from heuristics.learned import learned
 from heuristics.pdb import pattern_database
 from search.algorithms.backward_sweep import ranks, unranks
 from search.algorithms.ida_star import ida_star
@@ -212,3 +213,8 @@ def test_the_2x2x2_has_a_number_for_each_state():
     states = unranks(TWO, ranking, numbers)
     assert np.array_equal(ranks(TWO, ranking, states), numbers)
     assert all(np.array_equal(TWO.parse(TWO.format(s)), s) and not TWO.why_unsolvable(s) for s in states)
+
+
+def test_the_shipped_2x2x2_model_is_close():
+    states = TWO.random_states(2000, np.random.default_rng(0))
+    assert abs(learned(TWO)(states) - exact(TWO)(states)).mean() < 1.2
