@@ -75,8 +75,11 @@ def distance_formula(domain: Domain, size: int) -> Heuristic:
 
 @cache
 def _estimator(size: int) -> Estimator:
-    """A memo's words are the lines of a solution, those of the union of the shortest, and a flag: filled."""
-    whole_line, union, filled = np.uint64(2**size - 1), size, 4 * size
+    """A memo's words are the lines of a solution, and those of the union of the shortest.
+
+    Its last entry counts the shortest, or is 0 if the memo is yet to be filled.
+    """
+    whole_line, union, ties = np.uint64(2**size - 1), size, 4 * size
 
     @hook
     def chase(row: Array, top: Any, memo: Array) -> Any:
@@ -103,7 +106,7 @@ def _estimator(size: int) -> Estimator:
                 for i in range(size):
                     tied = load_word(memo, union + i) if presses == least else np.uint64(0)
                     store_word(memo, union + i, tied | load_word(memo, i))
-                least = presses
+                least, memo[ties] = presses, memo[ties] + 1 if presses == least else 1
         return least
 
     @hook
@@ -112,16 +115,20 @@ def _estimator(size: int) -> Estimator:
         for bit in range(size):
             if residue >> np.uint64(bit) & _ONE:
                 residue, top = residue ^ algebra.residues[bit], top ^ algebra.tops[bit]
-        memo[filled] = 1
         return np.inf if chase(row, top, memo) else float(shortest(algebra.quiet, memo))
 
     @hook
     def update(algebra: _Algebra, row: Array, action: int, h: Any, memo: Array, child_memo: Array) -> Any:
         """Quiet patterns have an even size, so a press that is in no shortest solution adds one."""
-        if not memo[filled]:
+        if not memo[ties]:
             estimate(algebra, row, memo)
-        child_memo[filled] = 0
-        helps = load_word(memo, union + action // size) >> np.uint64(action % size) & _ONE
+        line, press = union + action // size, _ONE << np.uint64(action % size)
+        helps = load_word(memo, line) & press != 0
+        child_memo[ties] = helps and memo[ties] == 1
+        if child_memo[ties]:  # the rest of the only shortest solution is the child's
+            for i in range(union, union + size):
+                store_word(child_memo, i, load_word(memo, i))
+            store_word(child_memo, line, load_word(memo, line) ^ press)
         return h - 1 if helps else h + 1
 
-    return Estimator(estimate, update, memo_size=filled + 1, integral=False)
+    return Estimator(estimate, update, memo_size=ties + 1, integral=False)
