@@ -71,7 +71,7 @@ def _described(root: Any) -> Iterator[Any]:
 
 def _first_line(node: ast.AST) -> int | None:
     if isinstance(node, ast.FunctionDef):
-        return min(each.lineno for each in (node, *node.decorator_list))
+        return min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
     return node.lineno if isinstance(node, ast.Lambda) else None
 
 

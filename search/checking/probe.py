@@ -172,7 +172,7 @@ class Probe:
         require(rows.max(axis=1) <= 2**bits - 1, lambda i: f"{lead(i)} a cell of more than {bits} bits")
 
 
-def require(holds: Array, message: Callable[[int], str]) -> None:
+def require(holds: Array | np.bool_, message: Callable[[int], str]) -> None:
     """Raises a Fault for the first position at which `holds` is false."""
     if not np.all(holds):
         raise Fault(message(int(np.argmin(holds))))

@@ -63,7 +63,7 @@ def _nearest(backward: Probe, goals: Array, count: int) -> tuple[dict[bytes, flo
 def _walks(backward: Probe, goals: Array, count: int, rng: np.random.Generator) -> dict[bytes, float]:
     steps = min(backward.domain.walk_length, count)
     rows = goals[rng.integers(len(goals), size=max(count // 2 // steps, 1))]
-    costs, visited = np.zeros(len(rows)), {}
+    costs, visited = np.zeros(len(rows)), dict[bytes, float]()
     for _ in range(steps):
         moves = backward.moves(rows)
         shuffled = rng.permutation(len(moves.rows))
