@@ -18,7 +18,7 @@ _BATCH = 32  # rows whose entries are fetched from memory together
 
 
 class _Lookups(NamedTuple):
-    count: int
+    tables: int
     find: Hook  # (data, row, memo, at): puts the row's entries in the memo from `at` on, and prefetches them
     read: Hook  # (data, memo, at) -> the greatest of those entries
 
@@ -79,13 +79,13 @@ def _both(first: _Lookups, second: _Lookups) -> _Lookups:
     def read(data: Any, memo: Array, at: int) -> int:
         return max(read_first(data, memo, at), read_second(data, memo, at + split))
 
-    return _Lookups(split + second.count, find, read)
+    return _Lookups(split + second.tables, find, read)
 
 
 def _mirrored(lookups: _Lookups, rules: Rules, inputs: tuple[int, ...]) -> _Lookups:
     cells, derive, kind, find_plain = rules.cells, rules.derive, rules.dtype, lookups.find
     targets, values = np.divmod(np.array(inputs, np.uintp).reshape(cells, -1), len(inputs) // cells)
-    start, end = 2 * lookups.count * _BATCH, 2 * lookups.count * _BATCH + 2 * rules.words
+    start, end = 2 * lookups.tables * _BATCH, 2 * lookups.tables * _BATCH + 2 * rules.words
 
     @hook
     def find(data: Any, row: Array, memo: Array, at: int) -> None:

@@ -67,7 +67,7 @@ class Pieces(NamedTuple):
             return size - 1 if towards in name else 0 if OPPOSITE[towards] in name else 1
 
         def index(name: str, face: str) -> int:
-            right, below = _RIGHT_AND_BELOW[face]
+            right, below = list(_RIGHT_AND_BELOW[face])
             return (FACES.index(face) * size + offset(name, below)) * size + offset(name, right)
 
         return np.array([index(name, face) for name, face in self.slots])
