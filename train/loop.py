@@ -51,6 +51,7 @@ def train(
         raise InputError(f"the small model trains on the CPU; device={device} is for model=resnet")
     recipe = {
         "domain": domain.identity,
+        **domain.sources,
         "seed": seed,
         "train.seconds": settings.seconds,
         "train.steps": settings.steps,

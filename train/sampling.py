@@ -69,10 +69,11 @@ class Sampler:
         else:
             rows, labels = self._label(heuristic, rows)
             backups = self._back_up(heuristic, rows) if self.actions else labels[:, None]
-        if self.domain.rules.inverse is None:  # a search may reach a dead end, which is worse than any walk
-            ceiling = 2 * self.walks.costs.max() + 1
-            labels, backups = np.minimum(labels, ceiling), np.minimum(backups, ceiling)
         goals, bounds = inspect(self.domain, rows)
+        if self.domain.rules.inverse is None:  # a search may reach a dead end, which is worse than any walk
+            most = self.domain.dead_end_excess
+            ceiling = np.full(len(rows), 2 * self.walks.costs.max() + 1) if most is None else bounds + most
+            labels, backups = np.minimum(labels, ceiling), np.minimum(backups, ceiling[:, None])
         excess, regrets = np.where(goals, 0.0, labels) - bounds, backups[:, 1:] - backups[:, :1]
         parts = rows[:, : self.domain.rules.cells], excess.astype(np.float32), regrets.astype(np.float32)
         order = np.resize(self.rng.permutation(len(rows)), self.size)
