@@ -27,8 +27,8 @@ def curves(rows: pd.DataFrame) -> pd.DataFrame:
     methods = rows.drop_duplicates(["state", *METHOD]).groupby("state").size()
     rows = rows[rows["state"].map(methods) == rows.groupby(METHOD).ngroups]
     parts = [
-        _curve(own).assign(states=own["state"].nunique(), **dict(zip(METHOD, method, strict=True)))
-        for method, own in rows.groupby(METHOD)
+        _curve(own).assign(states=own["state"].nunique(), **{name: own[name].iloc[0] for name in METHOD})
+        for _, own in rows.groupby(METHOD)
     ]
     return pd.concat(parts) if parts else pd.DataFrame()
 

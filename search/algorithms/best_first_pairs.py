@@ -84,7 +84,7 @@ def single_actions(rules: Rules) -> Steps:
     @hook
     def expand(data: Any, search: Search, node: int, count: int) -> int:
         record, row = search.table.nodes[np.uintp(node)], search.batch.parent
-        action, child = np.int64(record.next), search.batch.rows[np.uintp(count)]
+        action, child = int(np.int64(record.next)), search.batch.rows[np.uintp(count)]
         unpack(data, record.key, row)
         copy(row, child)
         apply(data, child, action)
