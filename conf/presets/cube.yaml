@@ -15,5 +15,5 @@ search:
     when: {heuristic: [pdb, max], size: 3}
     note: >-
       An optimal search suits scrambles of up to about 15 turns, and a random cube takes days.
-      heuristic=learned is far quicker, but proves nothing; limits.seconds=N stops a search.
+      A model from `hstar train` is far quicker, but proves nothing; limits.seconds=N stops a search.
   - {name: idastar, when: {heuristic: [pdb, max, exact]}}

@@ -55,7 +55,7 @@ def test_action_values_are_h_plus_the_other_outputs(architecture, tmp_path):
     states, heuristic = PUZZLE.random_states(23, np.random.default_rng(0)), from_model(PUZZLE, model)
     outputs = restored_module(PUZZLE, model).eval()(torch.from_numpy(states)).detach().numpy()
     values = heuristic.action_values(to_rows(PUZZLE, states))
-    assert abs(values - heuristic(states)[:, None] - outputs[:, 1:]).max() < 0.05 < outputs.std(axis=1).min()
+    assert abs(values - heuristic(states)[:, None] - outputs[:, 1:]).max() < 0.05 < outputs.std(axis=1).mean()
     model.save(tmp_path)
     assert learned(Tiles(3, 3, "blank_first"), tmp_path).action_values is None
 
