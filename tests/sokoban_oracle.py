@@ -1,4 +1,4 @@
-"""Sokoban in plain Python. A position is (the player's square, the boxes' squares), and a square x + 100 y."""
+"""Sokoban in plain Python. A position is (the player's square, the boxes'), and a square is x + 100 y."""
 
 from itertools import combinations
 
@@ -13,7 +13,10 @@ class Board:
 
     def _squares(self, symbols):
         return frozenset(
-            x + 100 * y for y, row in enumerate(self.rows) for x, symbol in enumerate(row) if symbol in symbols
+            x + 100 * y
+            for y, row in enumerate(self.rows)
+            for x, symbol in enumerate(row)
+            if symbol in symbols
         )
 
     def moves(self, position):
