@@ -110,6 +110,7 @@ def test_a_larger_board_gets_a_wider_beam():
 @pytest.mark.parametrize("group", ["domain", "heuristic", "search"])
 def test_every_option_names_a_target(group):
     needed = {"tiles": {"rows": 2, "cols": 3}, "graph": {"file": "g", "goal": "G"}, "file": {"path": "h"}}
+    needed |= {"python": {"file": "p"}, "permutation": {"file": "p"}}
     for file in (files("conf") / group).iterdir():
         name = file.name.removesuffix(".yaml")
         assert choose(group, {"name": name, **needed.get(name, {})}, Tiles(3, 3).identity).name == name
