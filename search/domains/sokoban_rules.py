@@ -30,7 +30,7 @@ def neighbours(rows: int, cols: int) -> Array:
 
 
 @hook
-def is_box(value: Any) -> bool:
+def is_box(value: Any) -> Any:
     return (value >= BOX) & (value < PLAYER)
 
 
