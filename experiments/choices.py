@@ -60,7 +60,7 @@ def choose(group: str, given: Group, facts: Mapping[str, Any]) -> Choice:
     """What the user gave, completed by the first line of conf/presets that suits it and the `facts`."""
     sources = [name for name in (facts.get("domain"), "any") if name in conf_names("presets")]
     lines = (line for name in sources for line in read_conf(f"presets/{name}").get(group, ()))
-    presets = [line for line in lines if _holds(line.get("when", {}), facts)]
+    presets = [line for line in lines if _holds(line.get("when", {}), {**facts, "named": "name" in given})]
     if "name" in given:
         presets = [line for line in presets if line["name"] == given["name"]] or [{"name": given["name"]}]
     candidates = [

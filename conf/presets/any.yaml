@@ -1,6 +1,7 @@
 # What a command gets for the choices that it leaves open. The file named after the `domain` of the domain's
 # identity comes before this one. In each group the first line wins
-#   - whose `when` holds: of the domain's identity and the heuristic's name (a list means any of these),
+#   - whose `when` holds: of the domain's identity and the heuristic's name (a list means any of these);
+#     `named: false` holds only if the command names no option of the group,
 #   - whose name is the one asked for, if one is, and
 #   - whose target has every key that was given, so `search.weight=2` alone finds A*.
 # `solve` prints the `note` of a search's line.

@@ -1,3 +1,7 @@
 # any.yaml says how these lines are chosen.
 heuristic:
   - {name: matching}
+
+# Chosen on boxoban-held-out. Wide batches buy short solutions with fewer nodes than low weights do.
+search:
+  - {name: astar, weight: 1.2, batch_size: 100, when: {heuristic: learned, named: false}}

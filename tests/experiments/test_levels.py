@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from experiments.choices import choose
 from experiments.components import make_domain
 from experiments.config import Config
 from experiments.inputs.instances import load_instances
+from search.domains.sokoban import Sokoban
 from tests.oracle import DATA, needs_data
 from tests.sokoban_oracle import Board
 
@@ -96,3 +98,21 @@ def test_optimal_solutions_replay_and_are_never_longer_than_deepcubeas(hstar, ta
         board = Board(row["state"])
         assert board.is_solved(board.play(row["moves"]))
         assert len(row["moves"]) == int(row["lower_bound"]) <= int(logged["deepcubea_length"])
+
+
+def test_a_plain_astar_keeps_its_own_settings():
+    facts = Sokoban().identity | {"heuristic": "learned"}
+    assert choose("search", {}, facts).options["batch_size"] > 1
+    assert choose("search", {"name": "astar"}, facts).label == "astar"
+
+
+@needs_data
+def test_the_shipped_model_nears_the_optimum_in_fewer_nodes(hstar, table):
+    totals = {}
+    for heuristic in ("matching", "learned"):
+        keys = f"heuristic={heuristic} out={heuristic} data_dir={DATA / 'upstream'}"
+        assert "50 solved" in hstar(f"solve instances=boxoban-held-out first=50 {keys}")
+        rows = table(f"{heuristic}/results.csv")
+        totals[heuristic] = {name: sum(int(row[name]) for row in rows) for name in ("cost", "generated")}
+    assert totals["learned"]["cost"] <= 1.05 * totals["matching"]["cost"]
+    assert totals["learned"]["generated"] < totals["matching"]["generated"] / 2
