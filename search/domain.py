@@ -34,6 +34,21 @@ def no_bound(data: Any, row: Array) -> int:
     return 0
 
 
+@hook
+def unit_cost(data: Any, row: Array, action: int) -> int:
+    return 1
+
+
+def fixed_count(count: int) -> Hook:
+    """The `action_count` of a domain in which every state has as many."""
+
+    @hook
+    def action_count(data: Any, row: Array) -> int:
+        return count
+
+    return action_count
+
+
 @dataclass(frozen=True)
 class Rules:
     """The compiled half of a domain. Domains with equal rules share kernels, and differ only in `data`."""
@@ -50,6 +65,11 @@ class Rules:
     inverse: tuple[int, ...] | None = None  # the action that undoes each one, at the same cost
     partial_inverse: tuple[int, ...] | None = None  # in its place, with NO_ACTION where none undoes one
     redundant: tuple[tuple[int, int], ...] = ()  # pairs of actions that a random walk never makes in a row
+
+    @property
+    def undoing(self) -> tuple[int, ...] | None:
+        """`inverse`, or else `partial_inverse`."""
+        return self.inverse or self.partial_inverse
 
     @property
     def dtype(self) -> np.dtype[Any]:

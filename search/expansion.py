@@ -103,8 +103,7 @@ def copy_hook(rules: Rules) -> Hook:
 @cache
 def undoing_hook(rules: Rules) -> Hook:
     """(action) -> the action that undoes it; NO_ACTION if there is none, and for NO_ACTION."""
-    inverse = rules.inverse or rules.partial_inverse
-    known, table = inverse is not None, np.array([NO_ACTION, *(inverse or ())], np.int32)
+    known, table = rules.undoing is not None, np.array([NO_ACTION, *(rules.undoing or ())], np.int32)
 
     @hook
     def undoing(action: int) -> int:

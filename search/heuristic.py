@@ -76,6 +76,15 @@ class Heuristic:
             raise InputError(f"heuristic {self.name} returned NaN")
         return np.maximum(values, 0.0)
 
+    def of_actions(self, rows: Array) -> Array:
+        assert self.action_values is not None
+        values, shape = np.asarray(self.action_values(rows)), (len(rows), self.domain.branching)
+        if values.shape != shape:
+            raise InputError(
+                f"heuristic {self.name} returned action values of shape {values.shape}, not {shape}"
+            )
+        return values
+
     def require_domain(self, domain: Domain) -> None:
         if self.domain.identity != domain.identity:
             raise InputError(f"heuristic {self.name} was made for {self.domain.name}, not {domain.name}")

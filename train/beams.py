@@ -54,7 +54,7 @@ def advance(
     backups, nodes = np.full((len(beams.rows), 1 + actions), np.nan), np.empty(len(values), _NODE)
     nodes = nodes[: _select(beams, children, values, width, backups, nodes)]
     f, g, parent, child = (np.ascontiguousarray(nodes[name]) for name in ("f", "g", "parent", "child"))
-    inverse, last = domain.rules.inverse or domain.rules.partial_inverse, children.actions[child]
+    inverse, last = domain.rules.undoing, children.actions[child]
     banned = np.full_like(last, NO_ACTION) if inverse is None else np.array(inverse, np.int32)[last]
     return backups, Beams(children.rows.take(child, axis=0), beams.search[parent], g, f, banned, parent)
 

@@ -7,7 +7,8 @@ import yaml
 
 from experiments.inputs.text import at_line, read_lines
 from experiments.options import unknown
-from search.domains.permutation_puzzle import WORD, PermutationPuzzle, inverse_of
+from search.domains.permutation_puzzle import PermutationPuzzle, inverse_of
+from search.domains.permutations import WORD
 from search.errors import InputError
 
 _KEYS = ("name", "goal", "generators", "count_from", "inverses", "walk_length")

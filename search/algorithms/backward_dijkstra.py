@@ -24,7 +24,7 @@ from search.structures.node_table import (
     table_bytes,
     table_hooks,
 )
-from search.structures.packing import packing
+from search.structures.packing import packing, unpacker
 
 _EXPANDED_AT_ONCE = 2**18  # Ctrl-C is heard between these
 _FIELDS: list[tuple[str, Any]] = [("distance", np.float64)]
@@ -65,19 +65,8 @@ def node_bytes(domain: Domain) -> int:
 def states_of(domain: Domain, nodes: Array) -> Array:
     """(count, cells) for the records that `settle` returned."""
     rows = np.zeros((len(nodes), domain.rules.width), domain.rules.dtype)
-    _unpacker(domain.rules)(domain.data, nodes, rows)
+    unpacker(domain.rules)(domain.data, nodes["key"], rows)
     return rows[:, : domain.rules.cells]
-
-
-@cache
-def _unpacker(rules: Rules) -> Kernel:
-    unpack = packing(rules).unpack
-
-    def unpack_all(data: Any, nodes: Array, rows: Array) -> None:
-        for i in range(len(nodes)):
-            unpack(data, nodes[i].key, rows[i])
-
-    return Kernel(unpack_all)
 
 
 @cache

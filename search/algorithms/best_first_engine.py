@@ -13,11 +13,10 @@ from search.algorithms.best_first_kernel import (
     Search,
     best_first_kernel,
     frontier_kernel,
-    rows_kernel,
     whole_nodes,
 )
 from search.algorithms.best_first_memory import enlarged, new_search
-from search.algorithms.best_first_pairs import PAIRS, action_values, single_actions
+from search.algorithms.best_first_pairs import PAIRS, single_actions
 from search.algorithms.run import Pace, Run, require_count
 from search.domain import Array
 from search.heuristic import Heuristic
@@ -25,6 +24,7 @@ from search.result import Result, Status
 from search.structures.buckets import BUCKETS
 from search.structures.levels import LEVELS
 from search.structures.open_list import NO_NODE, OpenList
+from search.structures.packing import unpacker
 
 # A large A* search waits for memory, unless it expands a few nodes of the same least f together.
 _TIES_TOGETHER, _LARGE = 32, 2**15
@@ -113,7 +113,7 @@ class Engine:
         rows, count = search.batch.rows[: self.progress["fresh"]], search.table.count[0]
         for heuristic, evaluation in zip(self._heuristics, search.evaluations, strict=True):
             if self._pairs and len(rows):
-                search.action_values[count - len(rows) : count] = action_values(heuristic, rows)
+                search.action_values[count - len(rows) : count] = heuristic.of_actions(rows)
             elif heuristic.estimator is None:
                 evaluation.values[: len(rows)] = heuristic.of_rows(rows)
 
@@ -122,7 +122,7 @@ class Engine:
             return None
         domain, rules = self.run.domain, self.run.domain.rules
         rows = np.zeros((len(self._trace), rules.width), rules.dtype)
-        rows_kernel(rules)(domain.data, self.nodes["key"][self._trace], rows)
+        unpacker(rules)(domain.data, self.nodes["key"][self._trace], rows)
         return rows[:, : rules.cells]
 
 

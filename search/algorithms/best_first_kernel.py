@@ -220,15 +220,3 @@ def frontier_kernel(rules: Rules) -> Kernel:
         return least
 
     return Kernel(least_f)
-
-
-@cache
-def rows_kernel(rules: Rules) -> Kernel:
-    """(data, keys, rows): unpacks each key."""
-    unpack = packing(rules).unpack
-
-    def unpack_all(data: Any, keys: Array, rows: Array) -> None:
-        for i in range(len(keys)):
-            unpack(data, keys[i], rows[i])
-
-    return Kernel(unpack_all)

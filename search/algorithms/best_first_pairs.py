@@ -13,24 +13,12 @@ import numpy as np
 from search.algorithms.best_first_kernel import Search, Steps, stage_hook
 from search.algorithms.evaluation import checked
 from search.domain import NO_ACTION, Array, Rules
-from search.errors import InputError
 from search.expansion import copy_hook, undoing_hook
-from search.heuristic import Heuristic
 from search.jit import hook
 from search.structures.open_list import HEAP, NO_NODE, Queue, cheaper, least_open, pop_from, push_to, rounded
 from search.structures.packing import packing
 
 PAIR_FIELDS = (("guide", np.float64), ("next", np.int32))
-
-
-def action_values(heuristic: Heuristic, rows: Array) -> Array:
-    assert heuristic.action_values is not None
-    values, shape = np.asarray(heuristic.action_values(rows)), (len(rows), heuristic.domain.branching)
-    if values.shape != shape:
-        raise InputError(
-            f"heuristic {heuristic.name} returned action values of shape {values.shape}, not {shape}"
-        )
-    return values
 
 
 @hook

@@ -25,12 +25,11 @@ class RecordKernels(NamedTuple):
     merge: Kernel  # (table, records, is_closed) -> False if the table is full. Closed records strike theirs.
     part: Kernel  # (records, bits, more, out): the `more` bits of each hash that follow its first `bits`
     pack: Kernel  # (row, record)
-    unpack: Kernel  # (data, records, rows)
 
 
 @cache
 def record_kernels(rules: Rules) -> RecordKernels:
-    (words, pack, unpack, digest, _), (touch, find, add) = packing(rules), table_hooks(rules)
+    (words, pack, _, digest, _), (touch, find, add) = packing(rules), table_hooks(rules)
 
     def merge(table: NodeTable, records: Array, is_closed: bool) -> bool:
         for i in range(len(records)):
@@ -54,11 +53,7 @@ def record_kernels(rules: Rules) -> RecordKernels:
     def pack_one(row: Array, record: Array) -> None:
         pack(row, record)
 
-    def unpack_all(data: Any, records: Array, rows: Array) -> None:
-        for i in range(len(records)):
-            unpack(data, records[i], rows[i])
-
-    return RecordKernels(Kernel(merge), Kernel(part), Kernel(pack_one), Kernel(unpack_all))
+    return RecordKernels(Kernel(merge), Kernel(part), Kernel(pack_one))
 
 
 @cache

@@ -17,7 +17,7 @@ from search.errors import InputError
 from search.heuristic import Heuristic
 from search.memory import MEGABYTE
 from search.result import Result, Status
-from search.structures.packing import packing
+from search.structures.packing import packing, unpacker
 
 DEFAULT_MEGABYTES = 256
 CHECKPOINT_SECONDS = 1.0
@@ -87,9 +87,7 @@ class Search:
             self._poll()
         for records in self._files.read(piece, self._chunk):
             self._poll()
-            record_kernels(domain.rules).unpack(
-                domain.data, records, rows := self._brood.rows[: len(records)]
-            )
+            unpacker(domain.rules)(domain.data, records, rows := self._brood.rows[: len(records)])
             if (self._whole(self._heuristic.of_rows(rows)) != piece.h).any():
                 raise Damaged("the files are of another heuristic")
 

@@ -14,8 +14,7 @@ from search.jit import Kernel
 
 def promising_moves(domain: Domain, heuristic: Heuristic, rows: Array, nodes: Array, count: int) -> Array:
     """(rows, branching) bool: the `count` moves of least g + action value. `nodes` have `g` and `action`."""
-    assert heuristic.action_values is not None
-    f = heuristic.action_values(rows) + nodes["g"][:, None]
+    f = heuristic.of_actions(rows) + nodes["g"][:, None]
     _exclusion(domain.rules)(domain.data, rows, np.ascontiguousarray(nodes["action"]), f)
     if np.isnan(f).any():
         raise InputError(f"heuristic {heuristic.name} returned NaN")

@@ -40,7 +40,7 @@ def goal(probe: Probe, sample: Sample) -> bool:
 
 
 def inverses(probe: Probe, sample: Sample) -> bool:
-    if (inverse := probe.rules.inverse or probe.rules.partial_inverse) is None:
+    if (inverse := probe.rules.undoing) is None:
         return False
     moves = Moves(*(part[np.array(inverse)[sample.moves.actions] != NO_ACTION] for part in sample.moves))
     undoing = np.array(inverse)[moves.actions]

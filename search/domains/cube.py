@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import Array, Domain, Ranking, Rules, Symmetry
+from search.domain import Array, Domain, Ranking, Rules, Symmetry, fixed_count, unit_cost
 from search.domains.cube_geometry import CORNERS, EDGES, FACES, OPPOSITE, SLOTS, Pieces, pieces_of
 from search.domains.cube_notation import SUFFIXES, read_cube, write_cube
 from search.domains.cube_ranking import piece_ranking
@@ -162,14 +162,6 @@ def _rules(size: int, metric: str) -> Rules:
     turn_corners, turn_edges = gatherer(min(cells, 8)), gatherer(12)
 
     @hook
-    def action_count(data: Any, row: Array) -> int:
-        return count
-
-    @hook
-    def cost(data: Any, row: Array, action: int) -> int:
-        return 1
-
-    @hook
     def apply(data: Any, row: Array, action: int) -> None:
         turn_corners(row, 0, tables, SLOTS * action, row, 0)
         if size == 3:
@@ -178,8 +170,8 @@ def _rules(size: int, metric: str) -> Rules:
     return Rules(
         cells=cells,
         bits=5,
-        action_count=action_count,
-        cost=cost,
+        action_count=fixed_count(count),
+        cost=unit_cost,
         apply=apply,
         is_goal=equals_hook(goal),
         inverse=tuple(turns.index((face, -quarters % 4)) for face, quarters in turns),

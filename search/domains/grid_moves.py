@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from search.domain import ILLEGAL, Array, Rules
+from search.domain import ILLEGAL, Array, Rules, fixed_count, unit_cost
 from search.intrinsics import load_word, store_word
 from search.jit import Hook, hook
 
@@ -80,11 +80,6 @@ def _is_goal(data: Terrain, row: Array) -> bool:
 
 
 @hook
-def _one(data: Terrain, row: Array, action: int) -> int:
-    return 1
-
-
-@hook
 def _length(data: Terrain, row: Array, action: int) -> float:
     return data.straight if action < 4 else data.diagonal
 
@@ -97,12 +92,8 @@ def _weighted_length(data: Terrain, row: Array, action: int) -> float:
 
 @cache
 def grid_rules(moves: int, weighted: bool) -> Rules:
-    price: Hook = _weighted_length if weighted else _length if moves == 8 else _one
+    price: Hook = _weighted_length if weighted else _length if moves == 8 else unit_cost
     bound: Hook = octile_distance if moves == 8 else manhattan_distance if weighted else straight_steps
-
-    @hook
-    def action_count(data: Any, row: Array) -> int:
-        return moves
 
     @hook
     def cost(data: Terrain, row: Array, action: int) -> Any:
@@ -111,7 +102,7 @@ def grid_rules(moves: int, weighted: bool) -> Rules:
     return Rules(
         cells=4,
         bits=16,
-        action_count=action_count,
+        action_count=fixed_count(moves),
         cost=cost,
         apply=_apply,
         is_goal=_is_goal,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import Array, Domain, Ranking, Rules, Symmetry
+from search.domain import Array, Domain, Ranking, Rules, Symmetry, fixed_count, unit_cost
 from search.domains.light_chasing import LONGEST_SIDE, distance_formula, quiet_patterns
 from search.domains.permutations import equals_hook, parse_numbers
 from search.errors import InputError
@@ -87,14 +87,6 @@ def _rules(size: int) -> Rules:
     cells, words = size * size, -(-size * size // 8)
 
     @hook
-    def action_count(data: Any, row: Array) -> int:
-        return cells
-
-    @hook
-    def cost(data: Any, row: Array, action: int) -> int:
-        return 1
-
-    @hook
     def toggle(row: Array, cell: int, step: int, exists: bool) -> None:
         row[np.uintp(cell + step * exists)] ^= np.uint8(exists)
 
@@ -117,8 +109,8 @@ def _rules(size: int) -> Rules:
     return Rules(
         cells=cells,
         bits=1,
-        action_count=action_count,
-        cost=cost,
+        action_count=fixed_count(cells),
+        cost=unit_cost,
         apply=apply,
         is_goal=equals_hook(np.zeros(cells)),
         bound=fifths,

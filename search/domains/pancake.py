@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import Array, Domain, Ranking, Rules
+from search.domain import Array, Domain, Ranking, Rules, fixed_count, unit_cost
 from search.domains.permutations import (
     MOST_CELLS,
     equals_hook,
@@ -70,14 +70,6 @@ def is_gap(upper: Any, lower: Any) -> int:
 @cache
 def _rules(size: int) -> Rules:
     @hook
-    def action_count(data: Any, row: Array) -> int:
-        return size - 1
-
-    @hook
-    def cost(data: Any, row: Array, action: int) -> int:
-        return 1
-
-    @hook
     def apply(data: Any, row: Array, action: int) -> None:
         for i in range((action + 2) >> 1):
             upper, lower = np.uintp(i), np.uintp(action + 1 - i)
@@ -94,8 +86,8 @@ def _rules(size: int) -> Rules:
     return Rules(
         cells=size,
         bits=(size - 1).bit_length(),
-        action_count=action_count,
-        cost=cost,
+        action_count=fixed_count(size - 1),
+        cost=unit_cost,
         apply=apply,
         is_goal=equals_hook(np.arange(size)),
         bound=gaps,

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import Array, Domain, Ranking, Rules
-from search.domains.permutations import APOSTROPHES, MOST_CELLS, equals_hook
+from search.domain import Array, Domain, Ranking, Rules, fixed_count, unit_cost
+from search.domains.permutations import APOSTROPHES, MOST_CELLS, WORD, equals_hook
 from search.errors import InputError
 from search.intrinsics import gatherer
 from search.jit import hook
@@ -25,7 +25,6 @@ from search.structures.permutation_group import PermutationGroup, orbits
 from search.structures.ranking import MOST_NUMBERS
 
 MOST_MOVES = 4096
-WORD = re.compile(r"[^\s,;\[\](){}]+")  # a colour, or the name of a move
 
 
 class PermutationPuzzle(Domain):
@@ -161,22 +160,14 @@ def _rules(goal: tuple[int, ...], inverse: tuple[int, ...]) -> Rules:
     cells, count, permute = len(goal), len(inverse), gatherer(len(goal))
 
     @hook
-    def action_count(data: Any, row: Array) -> int:
-        return count
-
-    @hook
-    def cost(data: Any, row: Array, action: int) -> int:
-        return 1
-
-    @hook
     def apply(data: Any, row: Array, action: int) -> None:
         permute(row, 0, row, 0, data[0], cells * action)
 
     return Rules(
         cells=cells,
         bits=max(goal).bit_length(),
-        action_count=action_count,
-        cost=cost,
+        action_count=fixed_count(count),
+        cost=unit_cost,
         apply=apply,
         is_goal=equals_hook(np.array(goal)),
         inverse=inverse,

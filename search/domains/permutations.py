@@ -11,12 +11,13 @@ from search.intrinsics import load_word
 from search.jit import Hook, hook
 
 MOST_CELLS = 256
+WORD = re.compile(r"[^\s,;\[\](){}]+")  # a number, a colour, or the name of a move
 APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u2032\u00b4`", "'"))  # as editors change them
 
 
 def parse_numbers(text: str) -> list[int]:
     """Whole numbers between spaces, commas, semicolons, brackets or line breaks."""
-    words = re.findall(r"[^\s,;\[\](){}]+", text)
+    words = WORD.findall(text)
     for word in words:
         if not re.fullmatch(r"[0-9]{1,9}", word):
             raise InputError(f"{word[:20]!r} in the state is not a whole number")

@@ -9,7 +9,7 @@ import numpy as np
 
 from search.blame import at_source
 from search.digests import backward_digest, defined_by, rules_digest
-from search.domain import ILLEGAL, Array, Domain, Ranking, Rules, no_bound
+from search.domain import ILLEGAL, Array, Domain, Ranking, Rules, fixed_count, no_bound
 from search.domains.listing import listed_ranking, solvable_states
 from search.domains.permutations import equals_hook, parse_numbers
 from search.errors import InputError
@@ -123,10 +123,6 @@ def _rules(goal: tuple[int, ...], values: int, actions: int, inverse: Any, *func
     cells, whole = len(goal), price is checked_hook(_one)
 
     @hook
-    def action_count(data: Any, row: Array) -> int:
-        return actions
-
-    @hook
     def cost(data: Any, row: Array, action: int) -> Any:
         if not is_legal(row[:cells], action):
             return ILLEGAL
@@ -155,7 +151,7 @@ def _rules(goal: tuple[int, ...], values: int, actions: int, inverse: Any, *func
     return Rules(
         cells=cells,
         bits=max((values - 1).bit_length(), 1),
-        action_count=defined_by(action_count, actions),
+        action_count=defined_by(fixed_count(actions), actions),
         cost=defined_by(cost, is_legal, price),
         apply=defined_by(apply, move),
         is_goal=defined_by(equals_hook(np.array(goal)), goal),

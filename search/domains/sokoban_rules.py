@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import ILLEGAL, NO_ACTION, Array, Rules
+from search.domain import ILLEGAL, NO_ACTION, Array, Rules, fixed_count
 from search.jit import Hook, hook
 
 WALL, TARGET, FAR, DEAD = 0, 1, 8, 9  # grounds; TARGET + n is n pushes away, and FAR that many or more
@@ -103,10 +103,6 @@ def rules(rows: int, cols: int, pulls: bool) -> Rules:
         place_player(row, found)
 
     @hook
-    def action_count(data: Any, row: Array) -> int:
-        return 8
-
-    @hook
     def cost(data: Any, row: Array, action: int) -> int:
         here, direction = player(row), np.uintp(action & 3)
         ahead = sides[here, direction]
@@ -149,7 +145,7 @@ def rules(rows: int, cols: int, pulls: bool) -> Rules:
     return Rules(
         cells=cells,
         bits=6,
-        action_count=action_count,
+        action_count=fixed_count(8),
         cost=cost,
         apply=apply,
         is_goal=is_goal,

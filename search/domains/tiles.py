@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import ILLEGAL, Array, Domain, Ranking, Rules, Symmetry
+from search.domain import ILLEGAL, Array, Domain, Ranking, Rules, Symmetry, fixed_count
 from search.domains.permutations import (
     MOST_CELLS,
     equals_hook,
@@ -115,10 +115,6 @@ def _rules(tiles: Tiles) -> Rules:
     )
 
     @hook
-    def action_count(data: Any, row: Array) -> int:
-        return 4
-
-    @hook
     def cost(data: Any, row: Array, action: int) -> int:
         return 1 if neighbours[row[cells], np.uintp(action)] != row[cells] else ILLEGAL
 
@@ -147,7 +143,7 @@ def _rules(tiles: Tiles) -> Rules:
     return Rules(
         cells=cells,
         bits=(cells - 1).bit_length(),
-        action_count=action_count,
+        action_count=fixed_count(4),
         cost=cost,
         apply=apply,
         is_goal=equals_hook(np.append(tiles.goal, tiles.home[0])),

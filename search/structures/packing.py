@@ -11,7 +11,7 @@ import numpy as np
 
 from search.domain import Array, Rules
 from search.intrinsics import load_word, store_word
-from search.jit import Hook, hook
+from search.jit import Hook, Kernel, hook
 
 _FIBONACCI = np.uint64(0x9E3779B97F4A7C15)
 
@@ -63,3 +63,15 @@ def packing(rules: Rules) -> Packing:
         return difference == 0
 
     return Packing(words, pack, unpack, digest, equal)
+
+
+@cache
+def unpacker(rules: Rules) -> Kernel:
+    """(data, keys, rows): unpacks each key into its row, whose padding must be zeros."""
+    unpack = packing(rules).unpack
+
+    def unpack_all(data: Any, keys: Array, rows: Array) -> None:
+        for i in range(len(keys)):
+            unpack(data, keys[i], rows[i])
+
+    return Kernel(unpack_all)
