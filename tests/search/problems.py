@@ -77,3 +77,20 @@ def check(result, optimum, weight=1.0):
         assert result.status == "solved"
         assert result.lower_bound - 1e-9 <= optimum <= result.cost + 1e-9
         assert weight == math.inf or result.cost <= weight * result.lower_bound + 1e-9
+
+
+def through_memos(estimator):
+    """The same values, right only if a search hands each node the memo of its parent."""
+    estimate, update = estimator.estimate, estimator.update
+
+    @hook
+    def remember(data, row, memo):
+        memo[0] = estimate(data, row, memo)
+        return memo[0]
+
+    @hook
+    def recall(data, row, action, h, memo, child_memo):
+        child_memo[0] = update(data, row, action, memo[0], memo, child_memo)
+        return child_memo[0]
+
+    return Estimator(remember, recall, memo_size=1)

@@ -17,11 +17,18 @@ from search.algorithms.sma_star import sma_star
 from search.domains.graph import Graph
 from search.domains.tiles import Tiles
 from search.errors import InputError
-from search.heuristic import Estimator, Heuristic
-from search.jit import hook
+from search.heuristic import Heuristic
 from search.result import Limits
 from tests.oracle import tile_distances
-from tests.search.problems import KINDS, chain, check, graph_heuristic, random_problems, typed_graph
+from tests.search.problems import (
+    KINDS,
+    chain,
+    check,
+    graph_heuristic,
+    random_problems,
+    through_memos,
+    typed_graph,
+)
 
 PROBLEMS = list(random_problems(200, 14))
 PUZZLE = Tiles(3, 3)
@@ -117,20 +124,8 @@ def test_a_long_path_needs_memory(search):
 
 @pytest.mark.parametrize("kept", [True, False])
 def test_each_option_has_its_own_memo(kept, monkeypatch):
-    estimate, update = manhattan(PUZZLE).estimator.estimate, manhattan(PUZZLE).estimator.update
-
-    @hook
-    def remember(data, row, memo):
-        memo[0] = estimate(data, row, memo)
-        return memo[0]
-
-    @hook
-    def recall(data, row, action, h, memo, child_memo):
-        child_memo[0] = update(data, row, action, memo[0], memo, child_memo)
-        return child_memo[0]
-
     monkeypatch.setattr(depth_stack, "_MOST_KEPT", 100 * kept)
-    heuristic = Heuristic("memo", PUZZLE, Estimator(remember, recall, memo_size=1), admissible=True)
+    heuristic = Heuristic("memo", PUZZLE, through_memos(manhattan(PUZZLE).estimator), admissible=True)
     result, plain = (rbfs(PUZZLE, each, HARDEST[0]) for each in (heuristic, manhattan(PUZZLE)))
     assert (result.actions, result.generated) == (plain.actions, plain.generated)
     assert result.evaluated == plain.evaluated + (0 if kept else plain.expanded)

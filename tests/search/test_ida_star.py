@@ -10,11 +10,18 @@ from search.algorithms.ida_star import ida_star
 from search.domains.pancake import Pancake
 from search.domains.tiles import Tiles
 from search.errors import InputError
-from search.heuristic import Estimator, Heuristic
-from search.jit import hook
+from search.heuristic import Heuristic
 from search.result import Limits
 from tests.oracle import DATA, needs_data, pancake_distances, tile_distances
-from tests.search.problems import KINDS, chain, check, graph_heuristic, random_problems, typed_graph
+from tests.search.problems import (
+    KINDS,
+    chain,
+    check,
+    graph_heuristic,
+    random_problems,
+    through_memos,
+    typed_graph,
+)
 
 PROBLEMS = list(random_problems(200, 14))
 PUZZLE = Tiles(3, 3)
@@ -53,19 +60,7 @@ def test_a_fractional_h_is_rounded_up_where_costs_are_whole():
 
 
 def test_each_depth_has_its_own_memo():
-    estimate, update = manhattan(PUZZLE).estimator.estimate, manhattan(PUZZLE).estimator.update
-
-    @hook
-    def remember(data, row, memo):
-        memo[0] = estimate(data, row, memo)
-        return memo[0]
-
-    @hook
-    def recall(data, row, action, h, memo, child_memo):
-        child_memo[0] = update(data, row, action, memo[0], memo, child_memo)
-        return child_memo[0]
-
-    heuristic = Heuristic("memo", PUZZLE, Estimator(remember, recall, memo_size=1), admissible=True)
+    heuristic = Heuristic("memo", PUZZLE, through_memos(manhattan(PUZZLE).estimator), admissible=True)
     assert ida_star(PUZZLE, heuristic, HARDEST, prune="parent").iterations == TEXTBOOK
 
 
