@@ -12,6 +12,7 @@ import torch
 
 from heuristics.learned import from_model
 from search.blame import blaming
+from search.changes import changes
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
@@ -22,7 +23,7 @@ from train.calibration import calibrate
 from train.checkpoint import write_checkpoint
 from train.curves import Curves, write_settings
 from train.folder import CHECKPOINT, MODEL, open_run
-from train.recipe import changes, flattened, grouped_settings
+from train.recipe import flattened, grouped_settings
 from train.settings import ModelSettings, TargetSettings, TrainSettings
 from train.team import Team
 from train.training import Training

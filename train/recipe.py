@@ -37,15 +37,6 @@ def completed(old: Recipe) -> Recipe:
     return flattened({group: _keys(settings) for group, settings in defaults.items()}) | old
 
 
-def changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
-    """In words, by key."""
-    return {
-        key: f"{key} was {old.get(key)}, is {new.get(key)}"
-        for key in old | new
-        if old.get(key) != new.get(key)
-    }
-
-
 def _keys(settings: Any) -> dict[str, Any]:
     names = (field.name for field in fields(settings) if field.name not in ("module", "options"))
     return {name: getattr(settings, name) for name in names}

@@ -8,8 +8,6 @@ import ast
 import copy
 import hashlib
 import inspect
-import runpy
-import sys
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -22,6 +20,7 @@ from torch import Tensor, nn
 from search.blame import blaming
 from search.domain import Array, Domain
 from search.errors import InputError
+from search.user_files import load_function
 
 _ENTRY = "make_network"
 _STATES, _OUTPUTS = "probe.states", "probe.outputs"
@@ -36,8 +35,10 @@ class OwnNetwork:
         self._make: Callable[..., Any]
         if isinstance(source, nn.Module):
             self._make = lambda cells, values, outputs: source
+        elif callable(source):
+            self._make = source
         else:
-            self._make = source if callable(source) else _from_file(Path(str(source)).expanduser())
+            self._make, _ = load_function(Path(str(source)).expanduser(), _ENTRY)
         self._name = str(source) if isinstance(source, str | Path) else "the module"
         try:
             inspect.signature(self._make).bind(1, 1, 1, **options)
@@ -99,18 +100,6 @@ class OwnNetwork:
 
     def _not_the_same(self, reason: str) -> InputError:
         return InputError(f"{self._name} is not the network that these weights were trained in: {reason}")
-
-
-def _from_file(path: Path) -> Callable[..., Any]:
-    if path.suffix != ".py" or not path.is_file():
-        raise InputError(f"{path} is not a Python file")
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # for the modules beside it
-    with blaming(True):
-        make = runpy.run_path(str(path)).get(_ENTRY)
-    if not callable(make):
-        raise InputError(f"{path} has no function {_ENTRY}")
-    return make
 
 
 def _run(module: nn.Module, states: Array) -> Array:

@@ -114,7 +114,7 @@ def test_a_finished_run_is_trained_further_and_nothing_is_lost(unbroken, broken,
     ("options", "message"),
     [
         ({"steps": 36}, "train.steps was 37, is 36"),
-        ({"steps": None}, "train.steps was 37, is None"),
+        ({"steps": None}, "train.steps was 37, is null"),
         ({"steps": 400, "seed": 1}, "seed was 0, is 1"),
     ],
 )
@@ -155,7 +155,7 @@ def test_stored_runs_open_and_go_on(version, tmp_path):
         return abs(learned(SMALL_PUZZLE, folder)(np.array(list(distances))) - list(distances.values())).mean()
 
     assert error(out / "model") < 0.15
-    with pytest.raises(InputError, match=r"model\.actions was False, is True"):
+    with pytest.raises(InputError, match=r"model\.actions was false, is true"):
         go_on(out, 2000, actions=True)
     shutil.rmtree(out / "model")
     assert contents(go_on(out, 2000))[0] == contents(STORED / version / "model")[0]
