@@ -21,6 +21,11 @@ def _word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(address(context, builder, signature.args[0], args[0], _I64(0), _I64), [args[1]])
 
 
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, vector.count)(None))
+
+
 @intrinsic
 def load_word(typing: Any, row: Any, index: Any) -> Any:
     """Bytes 8 * index to 8 * index + 7 of `row`, as a uint64."""
@@ -105,9 +110,8 @@ def match_32(typing: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = ir.VectorType(args[2].type, 32)
         items = builder.load(address(context, builder, signature.args[0], args[0], args[1], vector), align=1)
-        first = builder.insert_element(vector(None), args[2], _I32(0))
-        repeated = builder.shuffle_vector(first, first, ir.VectorType(_I32, 32)(None))
-        return builder.zext(builder.bitcast(builder.icmp_unsigned("==", items, repeated), _I32), _I64)
+        matches = builder.icmp_unsigned("==", items, _repeated(builder, args[2], vector))
+        return builder.zext(builder.bitcast(matches, _I32), _I64)
 
     return types.uint64(array, types.intp, array.dtype), build
 
@@ -120,6 +124,28 @@ def load_byte(typing: Any, location: Any) -> Any:
         return builder.load(builder.inttoptr(args[0], ir.IntType(8).as_pointer()))
 
     return types.uint8(types.int64), build
+
+
+@cache
+def finder(count: int) -> Any:
+    """(row, value) -> the last of the first `count` cells, at most 256, that holds that uint8; else 0."""
+    byte, vector = ir.IntType(8), ir.VectorType(ir.IntType(8), count)
+
+    @intrinsic
+    def find(typing: Any, row: Any, value: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            cells = builder.load(
+                address(context, builder, signature.args[0], args[0], _I64(0), vector), align=1
+            )
+            matches = builder.icmp_unsigned("==", cells, _repeated(builder, args[1], vector))
+            places = builder.select(matches, vector(list(range(count))), vector(None))
+            name, kind = f"llvm.vector.reduce.umax.v{count}i8", ir.FunctionType(byte, [vector])
+            greatest = cgutils.get_or_insert_function(builder.module, kind, name)
+            return builder.zext(builder.call(greatest, [places]), _I64)
+
+        return types.int64(row, types.uint8), build
+
+    return find
 
 
 @cache

@@ -12,17 +12,19 @@ import numpy as np
 
 from search.domain import Array, Ranking
 from search.errors import InputError
+from search.intrinsics import finder
 from search.jit import Hook, hook
 
 MOST_PLACED = 16  # a word holds four bits for each
 MOST_NUMBERS = 2**40  # of a ranking that can be used; a larger one only tells its size
+_MOST_SCATTERED = 8  # values of a longer row: a word holds a byte for each, and no table could hold more
 _FOUR, _NIBBLE = np.uint64(4), np.uint64(15)
 
 
 class Lehmer(NamedTuple):
     size: int
     encode: Hook  # (row) -> (number, sum of the digits); for a whole permutation, that sum is its inversions
-    decode: Hook  # (number, row) -> sum of the digits; the free cells all get one value that is not placed
+    decode: Hook  # (number, row) -> sum of the digits, for at most MOST_PLACED cells
 
 
 def require_rankable(cells: int, name: str, formula: str) -> None:
@@ -60,39 +62,36 @@ def lehmer(cells: int, values: tuple[int, ...], order: tuple[int, ...] | None = 
 
 
 def _decoder(cells: int, values: tuple[int, ...]) -> Hook:
-    """Inserts the values, last first, each where its digit says: into one word if the row fits in one."""
+    """Inserts the values into one word, last first, each where its digit says."""
     placed, backwards = len(values), np.array(values[::-1], np.uint64)
-    filler = min(set(range(cells)) - set(values), default=0)
-    fillers, in_word = np.uint64(0x1111111111111111 * (filler % 16)), cells <= 16
+    fillers = np.uint64(0x1111111111111111 * (_filler(cells, values) % 16))
 
     @hook
     def decode(number: int, row: Array) -> int:
         rest, word, total = np.uint64(number), fillers, 0
-        row[:cells] = filler
         for i in range(placed):
             radix = np.uint64(cells - placed + 1 + i)
             rest, digit = rest // radix, rest % radix
             total += int(np.int64(digit))
-            if in_word:
-                above = word >> _FOUR * digit << _FOUR * digit
-                word = (word ^ above) | (backwards[i] << _FOUR * digit) | (above << _FOUR)
-            else:
-                for cell in range(cells - 1, np.int64(digit), -1):
-                    row[cell] = row[cell - 1]
-                row[digit] = backwards[i]
-        if in_word:
-            for cell in range(cells):
-                row[cell] = (word >> _FOUR * np.uint64(cell)) & _NIBBLE
+            above = word >> _FOUR * digit << _FOUR * digit
+            word = (word ^ above) | (backwards[i] << _FOUR * digit) | (above << _FOUR)
+        for cell in range(cells):
+            row[cell] = (word >> _FOUR * np.uint64(cell)) & _NIBBLE
         return total
 
     return decode
 
 
+def _filler(cells: int, values: tuple[int, ...]) -> int:
+    """What the free cells of a decoded row hold."""
+    return min(set(range(cells)) - set(values), default=0)
+
+
 @cache
 def placement_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
     """States that have `values` on the same cells share a number."""
-    if len(values) > MOST_PLACED or math.perm(cells, len(values)) >= 2**63:
-        return too_many(math.perm(cells, len(values)))
+    if cells > MOST_PLACED:
+        return _scattered_ranking(cells, values)
     size, encode, decode = lehmer(cells, values)
 
     @hook
@@ -102,6 +101,39 @@ def placement_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
     @hook
     def unrank(data: Any, number: int, row: Array) -> None:
         decode(number, row)
+
+    return Ranking(size, rank, unrank)
+
+
+def _scattered_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
+    """The same numbers for a few values in a long row, from their places rather than from every cell."""
+    size, placed = math.perm(cells, len(values)), len(values)
+    if placed > _MOST_SCATTERED or size > MOST_NUMBERS:
+        return too_many(size)
+    members, filler, place_of = np.array(values, np.uint8), _filler(cells, values), finder(cells)
+
+    @hook
+    def rank(data: Any, row: Array) -> int:
+        places, number = 0, 0
+        for i in range(placed):
+            digit = place = place_of(row, members[i])
+            for ahead in range(i):
+                digit -= (places >> 8 * ahead) & 255 < place
+            places, number = places << 8 | place, number * (cells - i) + digit
+        return number
+
+    @hook
+    def unrank(data: Any, number: int, row: Array) -> None:
+        rest, places = np.uint64(number), 0
+        for i in range(placed):  # the last value first; each pushes along those from its place on
+            radix = np.uint64(cells - placed + 1 + i)
+            rest, place = rest // radix, int(np.int64(rest % radix))
+            for behind in range(i):
+                places += int((places >> 8 * behind) & 255 >= place) << 8 * behind
+            places = places << 8 | place
+        row[:cells] = filler
+        for i in range(placed):
+            row[np.uintp((places >> 8 * i) & 255)] = members[i]
 
     return Ranking(size, rank, unrank)
 

@@ -9,7 +9,9 @@ from search.domains.pancake import Pancake
 from search.structures.ranking import placement_ranking
 
 
-@pytest.mark.parametrize(("cells", "values"), [(7, (5, 0, 3)), (16, (15, 1, 0)), (18, (17, 2, 9))])
+@pytest.mark.parametrize(
+    ("cells", "values"), [(7, (5, 0, 3)), (16, (15, 1, 0)), (18, (17, 2, 9)), (256, (255, 0))]
+)
 def test_placements_are_numbered_in_lexicographic_order(cells, values):
     domain, ranking = Pancake(cells), placement_ranking(cells, values)
     numbers = np.arange(math.perm(cells, len(values)))
@@ -17,6 +19,24 @@ def test_placements_are_numbered_in_lexicographic_order(cells, values):
     places = [tuple(map(state.index, values)) for state in states.tolist()]
     assert ranking.size == len(numbers) and places == sorted(set(places))
     assert np.array_equal(ranks(domain, ranking, states), numbers)
+
+
+def test_eight_values_of_a_long_row_keep_their_places():
+    values = (16, 3, 9, 0, 12, 1, 7, 15)
+    domain, ranking = Pancake(17), placement_ranking(17, values)
+    states = domain.random_states(1000, np.random.default_rng(0))
+    numbers = ranks(domain, ranking, states)
+    assert numbers.tolist() == [_lehmer_number(state, values) for state in states.tolist()]
+    placed = np.isin(states, values)
+    assert np.array_equal(unranks(domain, ranking, numbers), np.where(placed, states, 2))
+
+
+def _lehmer_number(state, values):
+    number = 0
+    for value in values:
+        number = number * len(state) + state.index(value)
+        state.remove(value)
+    return number
 
 
 def test_numbers_go_beyond_32_bits():
