@@ -23,9 +23,7 @@ from search.jit import Hook, hook
 # the others. Penalties and keys are in units of 1 / scale, so that the bound is exact in integers.
 _BEST, _PENALTY, _EXCESS, _TREND, _CITY, _KEY, _LINK, _PARTS = range(8)
 _FAR = 2**31 - 1
-_MOST_TABLED = (
-    127  # cities of the plane whose distances follow the parts; a depth-first search has many memos
-)
+_MOST_TABLED = 127  # cities whose distances follow the parts; a depth-first search has many memos
 
 
 class Ascent(NamedTuple):

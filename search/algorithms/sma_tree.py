@@ -46,9 +46,7 @@ class Tree(NamedTuple):
 class TreeHooks(NamedTuple):
     link: Hook  # (tree, node): enters it in the index
     drop: Hook  # (tree, leaf): backs its f up, and frees it
-    rivalry: (
-        Hook  # (tree, parent, action, g) -> infinity or SHELVED if the child tree.key is not needed, or 0
-    )
+    rivalry: Hook  # (tree, parent, action, g) -> 0 if the child tree.key is needed, else infinity or SHELVED
 
 
 def _node_dtype(rules: Rules) -> np.dtype[Any]:

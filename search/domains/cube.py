@@ -20,6 +20,7 @@ from search.domains.permutations import equals_hook, random_permutations
 from search.errors import InputError
 from search.intrinsics import gatherer
 from search.jit import hook
+from search.structures.permutation_group import are_odd
 from search.structures.ranking import product
 
 _WALKS = {(2, "qtm"): 20, (2, "htm"): 18, (3, "qtm"): 26, (3, "htm"): 24}
@@ -70,7 +71,7 @@ class Cube(Domain):
         reasons = {
             "a corner is twisted": corners.sum() % 3 != 0,
             "an edge is flipped": edges.sum() % 2 != 0,
-            "two pieces are swapped": self.size == 3 and _is_odd(corners) != _is_odd(edges),
+            "two pieces are swapped": self.size == 3 and _unlike_parities(corners, edges),
         }
         return " and ".join(reason for reason, holds in reasons.items() if holds) or None
 
@@ -82,7 +83,7 @@ class Cube(Domain):
             parts.append(pieces.sides * random_permutations(count, len(cells), rng) + spins)
         if self.size == 3:
             corners, edges = parts
-            unlike = _is_odd(corners) != _is_odd(edges)
+            unlike = _unlike_parities(corners, edges)
             edges[unlike, :2] = edges[unlike, 1::-1]
         return np.hstack(parts).astype(np.uint8)
 
@@ -111,9 +112,8 @@ class Cube(Domain):
         return np.zeros(len(states), np.int64)
 
 
-def _is_odd(slots: Array) -> Array:
-    """The parity of the permutation along the last axis."""
-    return np.triu(slots[..., :, None] > slots[..., None, :]).sum(axis=(-2, -1)) % 2
+def _unlike_parities(corners: Array, edges: Array) -> Array:
+    return are_odd(corners // CORNERS.sides) != are_odd(edges // EDGES.sides)
 
 
 def _parts(size: int) -> list[tuple[Pieces, Array]]:

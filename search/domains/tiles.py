@@ -17,6 +17,7 @@ from search.domains.permutations import (
 from search.domains.tile_partitions import named_partitions
 from search.errors import InputError
 from search.jit import hook
+from search.structures.permutation_group import are_odd
 from search.structures.ranking import lehmer, placement_ranking, require_rankable
 
 GOALS = ("blank_last", "blank_first")
@@ -73,8 +74,7 @@ class Tiles(Domain):
 
     def solvable(self, states: Array) -> Array:
         """A move swaps two cells and takes the blank one step, so those two parities stay in step."""
-        homes = self.home[states].astype(np.uint8)
-        swaps = sum((homes[:, i, None] > homes[:, i + 1 :]).sum(axis=1) for i in range(self.values))
+        swaps = are_odd(self.home.astype(np.uint8)[states])
         steps = sum(np.divmod(self.contexts(states), self.cols)) + sum(divmod(self.home[0], self.cols))
         return np.equal((swaps + steps) % 2, 0)
 
@@ -172,7 +172,7 @@ def _ranking(tiles: Tiles) -> Ranking:
     """The code's last digit orders the last two tiles. Parity decides that, so the digit is left out."""
     cells, code = tiles.values, lehmer(tiles.values, tuple(range(tiles.values)))
     encode, decode, colour = code.encode, code.decode, np.add(*np.divmod(np.arange(cells), tiles.cols))
-    at_goal = (np.triu(tiles.goal[:, None] > tiles.goal).sum() + colour[tiles.home[0]]) % 2
+    at_goal = (are_odd(tiles.goal) + colour[tiles.home[0]]) % 2
     parity = (colour + at_goal) % 2  # (blank,): of the inversions of a solvable state
     per_blank = np.uint64(code.size // cells // 2)
 

@@ -53,7 +53,7 @@ class PermutationGroup:
         rest, held = elements, math.prod(len(level.representatives) for level in self._levels[depth:])
         index = math.factorial(len(self._identity) - depth) // held
         if index <= 2:  # the levels hold every permutation of the free cells, or every even one
-            return elements[_are_odd(elements)] if index == 2 else elements[:0]
+            return elements[are_odd(elements)] if index == 2 else elements[:0]
         for level, inverses in zip(self._levels[depth:], self._inverses[depth:], strict=True):
             rest = inverses.take(len(inverses) * rest[:, level.base, None].astype(np.intp) + rest)
         return elements[(rest != self._identity).any(axis=1)]
@@ -96,14 +96,14 @@ def orbits(generators: Array) -> list[tuple[int, ...]]:
     return [tuple(np.flatnonzero(least == first).tolist()) for first in np.unique(least)]
 
 
-def _are_odd(elements: Array) -> Array:
-    """By the number of cycles. Each round doubles how far a cell has looked for the least in its cycle."""
-    cells = np.arange(elements.shape[1], dtype=np.uint8)
+def are_odd(elements: Array) -> Array:
+    """The parity of the permutations along the last axis, by the number of their cycles."""
+    cells = np.arange(elements.shape[-1], dtype=np.uint8)
     least = np.broadcast_to(cells, elements.shape)
-    for _ in range((len(cells) - 1).bit_length()):
+    for _ in range((len(cells) - 1).bit_length()):  # each round doubles the look for a cycle's least cell
         least, elements = np.minimum(least, _compose(least, elements)), _compose(elements, elements)
-    return (least != cells).sum(axis=1) % 2 == 1
+    return (least != cells).sum(axis=-1) % 2 == 1
 
 
 def _compose(first: Array, second: Array) -> Array:
-    return np.take_along_axis(first, second, axis=1)
+    return np.take_along_axis(first, second, axis=-1)
