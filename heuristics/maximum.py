@@ -9,8 +9,10 @@ import numpy as np
 
 from search.domain import Array
 from search.errors import InputError
-from search.heuristic import Estimator, Heuristic
+from search.heuristic import Estimator, Heuristic, batch_hook
 from search.jit import hook
+
+_BATCH = 32
 
 
 def maximum(heuristics: Sequence[Heuristic]) -> Heuristic:
@@ -43,37 +45,34 @@ def greatest(estimators: Sequence[Estimator]) -> Estimator:
 @cache
 def _with_own_data(estimator: Estimator, number: int) -> Estimator:
     """The estimator, reading item `number` of a tuple of data."""
-    inner_estimate, inner_update = estimator.estimate, estimator.update
+    inner_estimate, inner_update, inner_many = estimator.estimate, estimator.update, batch_hook(estimator)
 
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> Any:
         return inner_estimate(data[number], row, memo)
 
+    @hook
+    def estimate_many(data: Any, rows: Array, count: int, memo: Array, out: Array) -> None:
+        inner_many(data[number], rows, count, memo, out)
+
     if inner_update is None:
-        return replace(estimator, estimate=estimate, estimate_many=None)
+        return replace(estimator, estimate=estimate, estimate_many=estimate_many)
 
     @hook
     def update(data: Any, row: Array, action: int, h: Any, memo: Array, child_memo: Array) -> Any:
         return inner_update(data[number], row, action, h, memo, child_memo)
 
-    return replace(estimator, estimate=estimate, update=update, estimate_many=None)
+    return replace(estimator, estimate=estimate, update=update, estimate_many=estimate_many)
 
 
 @cache
 def _greater(first: Estimator, second: Estimator) -> Estimator:
     """The memo is the first's, the second's, then their two values."""
+    if first.update is None or second.update is None or not (first.integral and second.integral):
+        return _greater_afresh(first, second)
     split, end = first.memo_size, first.memo_size + second.memo_size
     estimate_first, estimate_second = first.estimate, second.estimate
     update_first, update_second = first.update, second.update
-    integral = first.integral and second.integral
-
-    if update_first is None or update_second is None or not integral:
-
-        @hook
-        def estimate_afresh(data: Any, row: Array, memo: Array) -> Any:
-            return max(estimate_first(data, row, memo[:split]), estimate_second(data, row, memo[split:]))
-
-        return Estimator(estimate_afresh, memo_size=end, integral=integral)
 
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> int:
@@ -88,3 +87,30 @@ def _greater(first: Estimator, second: Estimator) -> Estimator:
         return max(child[end], child[end + 1])
 
     return Estimator(estimate, update, memo_size=end + 2)
+
+
+def _greater_afresh(first: Estimator, second: Estimator) -> Estimator:
+    """The memo is a batch of the second's values as floats, the first's memo, then the second's."""
+    start, split = (
+        2 * _BATCH,
+        2 * _BATCH + first.memo_size + first.memo_size % 2,
+    )  # a nested one stays aligned
+    estimate_first, estimate_second = first.estimate, second.estimate
+    many_first, many_second = batch_hook(first), batch_hook(second)
+
+    @hook
+    def estimate(data: Any, row: Array, memo: Array) -> Any:
+        return max(estimate_first(data, row, memo[start:split]), estimate_second(data, row, memo[split:]))
+
+    @hook
+    def estimate_many(data: Any, rows: Array, count: int, memo: Array, out: Array) -> None:
+        many_first(data, rows, count, memo[start:split], out)
+        values = memo[:start].view(np.float64)
+        for done in range(0, count, _BATCH):
+            size = min(count - done, _BATCH)
+            many_second(data, rows[done:], size, memo[split:], values)
+            for i in range(size):
+                out[np.uintp(done + i)] = max(out[np.uintp(done + i)], values[i])
+
+    integral = first.integral and second.integral
+    return Estimator(estimate, None, estimate_many, split + second.memo_size, integral)

@@ -3,6 +3,7 @@ import pytest
 
 from heuristics.formulas import gap, gaschnig, linear_conflict, manhattan, misplaced, zero
 from heuristics.maximum import maximum
+from heuristics.pdb import pattern_database
 from search.domains.pancake import Pancake
 from search.domains.tiles import Tiles
 from search.errors import InputError
@@ -99,6 +100,13 @@ def test_a_maximum_of_compiled_parts_is_compiled():
     heuristic = maximum(parts)
     assert heuristic.estimator is not None and heuristic.admissible and heuristic.consistent
     assert np.array_equal(heuristic(states), np.max([part(states) for part in parts], axis=0))
+
+
+def test_a_maximum_of_parts_that_work_in_batches():
+    stack = Pancake(7)
+    parts = [pattern_database(stack, [[6, 5, 4]]), gap(stack), pattern_database(stack, [[0, 1, 2, 3]])]
+    states = as_arrays(pancake_distances(7))[0]
+    assert np.array_equal(maximum(parts)(states), np.max([part(states) for part in parts], axis=0))
 
 
 def test_a_maximum_with_a_python_part():
