@@ -19,12 +19,16 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[Any, Any]]) -> None:
+    write_text(path, csv_text(rows))
+
+
+def csv_text(rows: Sequence[Mapping[Any, Any]]) -> str:
     """The columns are the first row's keys. None and NaN are empty cells."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(rows[0])
     writer.writerows([cell(row[column]) for column in rows[0]] for row in rows)
-    write_text(path, buffer.getvalue())
+    return buffer.getvalue()
 
 
 def cell(value: Any) -> str:

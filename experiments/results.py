@@ -1,17 +1,18 @@
 """results.csv, and the journal that keeps each row from the moment that it is finished.
 
 Each row has a checksum, so damage costs only the rows that it touches, and a user may sort or delete rows.
+The whole table has one too, which spares the reader of an untouched file the others.
 """
 
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from experiments.files import cell, cell_text, write_csv, write_text
+from experiments.files import cell, cell_text, csv_text, write_csv, write_text
 from experiments.inputs.formats import Instance
 from experiments.terminal import warn
 from search.domain import Domain
@@ -21,6 +22,7 @@ from search.result import Improvement, Result
 
 RESULTS, JOURNAL, INSTANCES = "results.csv", "unfinished.jsonl", "instances.csv"
 CHECKSUMS = "results.checksums"
+ROW_FILES = (RESULTS, JOURNAL, INSTANCES, CHECKSUMS)
 Row = dict[str, str]
 csv.field_size_limit(2**31 - 1)  # a greedy solution may have more moves than the default allows
 
@@ -63,16 +65,20 @@ class Results:
 
     def __init__(self, folder: Path, domain: Domain, instances: Sequence[Instance]) -> None:
         self._folder = folder
-        damaged: list[int] = []
-        earlier = {(row["id"], row["state"]): row for row in _sound_rows(folder, damaged.append)}
+        rows, damaged = _checked_rows(folder)
+        earlier = {(row["id"], row["state"]): row for row in rows}
         if damaged:
             kept = folder / f"damaged-{checksum(folder / RESULTS)[:8]}.csv"
             write_bytes(kept, (folder / RESULTS).read_bytes())
             warn(
                 f"{_damage(folder, damaged)}. Such rows are solved again, and the file is kept as {kept.name}"
             )
-        keys = ((instance.id, domain.format(instance.state)) for instance in instances)
-        self.by_index = {index: earlier[key] for index, key in enumerate(keys) if key in earlier}
+        self.by_index: dict[int, Row] = {}
+        for index, instance in enumerate(instances if earlier else ()):
+            if row := earlier.get((instance.id, domain.format(instance.state))):
+                if "tolerance" in row or instance.tolerance is not None:  # which is not among the settings
+                    row = row | {"tolerance": cell(instance.tolerance)}
+                self.by_index[index] = row
 
     @property
     def rows(self) -> list[Row]:
@@ -92,8 +98,9 @@ class Results:
         if rows := self.rows:
             blanks = {name: "" for row in rows for name in row}  # older rows lack some; few have a tolerance
             rows = [blanks | row for row in rows]
-            write_text(self._folder / CHECKSUMS, "".join(f"{_row_checksum(row)}\n" for row in rows))
-            write_csv(self._folder / RESULTS, rows)
+            table = csv_text(rows)
+            write_text(self._folder / CHECKSUMS, "\n".join([*map(_row_checksum, rows), digest(table), ""]))
+            write_text(self._folder / RESULTS, table)
             write_csv(self._folder / INSTANCES, list(map(_with_best_optimum, rows)))
         (self._folder / JOURNAL).unlink(missing_ok=True)
 
@@ -107,8 +114,7 @@ def _with_best_optimum(row: Row) -> Row:
 
 def read_rows(folder: Path) -> list[Row]:
     """Those of results.csv, then those of a journal that a killed or running process has left."""
-    damaged: list[int] = []
-    rows = _sound_rows(folder, damaged.append)
+    rows, damaged = _checked_rows(folder)
     if damaged:
         raise InputError(
             f"{_damage(folder, damaged)}. The command that made it solves such rows again. "
@@ -122,18 +128,23 @@ def _damage(folder: Path, lines: list[int]) -> str:
     return f"{folder / RESULTS} is damaged at line {lines[0]}{more}"
 
 
-def _sound_rows(folder: Path, damaged: Callable[[int], None]) -> list[Row]:
-    """A `save` may be under way, so this reads the files in the opposite order."""
+def _checked_rows(folder: Path) -> tuple[list[Row], list[int]]:
+    """The sound rows, and the lines of the others.
+
+    A `save` may be under way, so this reads the files in the opposite order.
+    """
     journal, table, checksums = (_text(folder / name) for name in (JOURNAL, RESULTS, CHECKSUMS))
-    rows, known = [], set(checksums.split())
-    reader = csv.DictReader(io.StringIO(table, newline=""))
+    rows, damaged, known = [], [], set(checksums.split())
+    trusted = not known or digest(table) in known
+    reader = csv.reader(io.StringIO(table, newline=""))
+    names = next(filter(None, reader), [])
     for cells in reader:
-        row = {name: cell_text(text) for name, text in cells.items() if isinstance(text, str)}
-        if len(row) == len(cells) and row.get("state") and (not known or _row_checksum(row) in known):
+        row = dict(zip(names, map(cell_text, cells), strict=False))
+        if len(cells) == len(names) and row.get("state") and (trusted or _row_checksum(row) in known):
             rows.append(row)
-        elif any(row.values()):
-            damaged(reader.line_num)
-    return [*rows, *_journal_rows(journal)]
+        elif any(cells):
+            damaged.append(reader.line_num)
+    return [*rows, *_journal_rows(journal)], damaged
 
 
 def _journal_rows(text: str) -> Iterator[Row]:

@@ -6,14 +6,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from experiments.config import Config
 from experiments.files import folder_name
-from experiments.results import CHECKSUMS, INSTANCES, JOURNAL, RESULTS
 from experiments.store import locked
 from experiments.terminal import say, warn
+from search.changes import changes
 from search.errors import InputError
 from search.files import checksum, digest, read_manifest, remove_drafts, write_json
 from search.memory import MEGABYTE
@@ -21,8 +22,11 @@ from search.provenance import code_version, hardware
 
 FORMAT = 1
 SUFFIX, JOB_SUFFIX = ".run.json", ".job.json"
-_ROW_FILES = (RESULTS, JOURNAL, INSTANCES)  # which a solve checks row by row, or makes from those rows
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+class Checked(Exception):
+    """Ends a stage whose config is `check_only`, with whether the folder's run has the same settings."""
 
 
 @dataclass(frozen=True)
@@ -42,43 +46,35 @@ class Run:
     def manifest(self) -> Path:
         return self.folder / f"{self.config.stage}{SUFFIX}"
 
-    @property
+    @cached_property
     def earlier(self) -> dict[str, Any]:
-        """The manifest that lies in the folder, if one does."""
+        """The manifest that an earlier run left, if any. Ask inside `claim`, before `record`."""
         return read_manifest(self.manifest, FORMAT) if self.manifest.exists() else {}
 
     @contextmanager
-    def claim(self, *outputs: str, fresh: bool = False) -> Iterator[None]:
-        """Locks the folder. Any `outputs` left in it are sound and have the same settings; if `fresh`, none
-        are left. At the end, the manifest gets their checksums."""
+    def claim(self, *outputs: str, self_checked: Sequence[str] = (), fresh: bool = False) -> Iterator[None]:
+        """Locks the folder. The files left in it have the same settings; if `fresh`, none are left.
+
+        The manifest keeps the checksums of the `outputs`, and an altered one is removed. `self_checked` are
+        further files, which the stage mends piece by piece.
+        """
+        if self.config.check_only:
+            raise Checked(not self._changes())
         with locked(self.folder / f".{self.config.stage}.lock"):
-            present = [self.folder / name for name in outputs if (self.folder / name).exists()]
-            if present and not self.config.overwrite and (changes := self._changes()):
-                raise InputError(
-                    f"{present[0]} was made with other settings ({changes}). "
-                    "Choose another out=, or replace it with overwrite=true."
-                )
-            for path in present if fresh or self.config.overwrite else ():
-                path.unlink()
-            for path in _altered(self.folder, self.earlier) if any(map(Path.exists, present)) else ():
-                warn(f"{path} is damaged, and is left out or made again")
-                path.unlink()
-            for name in (*outputs, CHECKSUMS) if RESULTS in outputs else outputs:
-                remove_drafts(self.folder / name)
-            remove_drafts(self.manifest)
+            self._clear([self.folder / name for name in (*self_checked, *outputs)], fresh)
             yield
-            written = [name for name in outputs if name not in _ROW_FILES and (self.folder / name).exists()]
-            checksums = {name: checksum(self.folder / name) for name in written}
-            if written and (manifest := self.earlier).get("checksums") != checksums:
-                write_json(self.manifest, manifest | {"checksums": checksums})
+            if sums := {n: checksum(self.folder / n) for n in outputs if (self.folder / n).exists()}:
+                manifest = read_manifest(self.manifest, FORMAT)
+                if manifest.get("checksums") != sums:
+                    write_json(self.manifest, manifest | {"checksums": sums})
 
     def skips(self, last_output: str) -> bool:
         """Inside `claim`: whether this is a job of a sweep, and was finished before."""
-        finished = bool(self.config.swept) and (self.folder / last_output).exists()
-        if finished := finished and all(
-            (self.folder / n).exists() for n in self.earlier.get("checksums", ())
-        ):
-            say(f"Keeping {self.folder / last_output}; overwrite=true would make it again.")
+        last = self.folder / last_output
+        if not (self.config.swept and last.exists()):
+            return False
+        if finished := all((self.folder / name).exists() for name in self.earlier.get("checksums", ())):
+            say(f"Keeping {last}; overwrite=true would make it again.")
         return finished
 
     def record(self, **facts: Any) -> None:
@@ -95,12 +91,30 @@ class Run:
         }
         write_json(self.manifest, manifest)
 
+    def _clear(self, paths: list[Path], fresh: bool) -> None:
+        """Removes what this run must not build on."""
+        present = list(filter(Path.exists, paths))
+        if present and not self.config.overwrite and (changed := self._changes()):
+            raise InputError(
+                f"{present[0]} was made with other settings ({changed}). "
+                "Choose another out=, or replace it with overwrite=true."
+            )
+        if fresh or self.config.overwrite:
+            for path in present:
+                path.unlink()
+        elif present:
+            for path in _altered(self.folder, self.earlier):
+                warn(f"{path} is damaged, and is left out or made again")
+                path.unlink()
+        for path in (*paths, self.manifest):
+            remove_drafts(path)
+
     def _changes(self) -> str:
         if not self.manifest.exists():
             return f"{self.manifest.name} is missing"
         both = self.earlier.get("settings") or {}, self.settings
         old, new = (_at_any_threads(_migrated(settings)) for settings in both)
-        return "; ".join(_differences("", old, new))
+        return "; ".join(changes(old, new).values())
 
 
 def find_runs(root: Path, stage: str) -> list[tuple[Path, dict[str, Any]]]:
@@ -136,12 +150,3 @@ def _migrated(settings: dict[str, Any]) -> dict[str, Any]:
     if heuristic.get("additive") and settings["domain"].get("domain") == "tiles":
         return settings | {"heuristic": heuristic | {"additive": None}}
     return settings
-
-
-def _differences(key: str, old: Any, new: Any) -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        renamed = old.get("name") != new.get("name")
-        for name in ["name"] if renamed else {**old, **new}:
-            yield from _differences(f"{key}.{name}".lstrip("."), old.get(name), new.get(name))
-    elif old != new:
-        yield f"{key} was {json.dumps(old)}, is {json.dumps(new)}"

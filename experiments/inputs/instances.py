@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from experiments.config import Config, Group
-from experiments.files import digest
 from experiments.inputs.formats import Instance, domain_of, format_of, own_format
 from experiments.inputs.public import SETS, implied_domain, read_public
 from experiments.inputs.tables import Table, accepts, find_header, parse_table
 from experiments.inputs.text import filled_lines, read_text, require_memory
 from search.domain import Array, Domain
 from search.errors import InputError
+from search.files import digest
 
 MOST_RANDOM = 10_000_000
 _BYTES_EACH, _BYTES_A_CELL = 500, 16  # of an instance, while the digest of all is made

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments.files import digest
 from experiments.overrides import top_key
 from experiments.reporting.jobs import SET_KEYS, Job, any_seed, missing_shards
 from experiments.reporting.provenance import training_keys
+from search.files import digest
 
 _NOT_OF_METHODS = (*SET_KEYS, "seed", "shard", "label")
 _GROUPS = ("heuristic", "search")

@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from experiments.choices import read_conf
-from experiments.files import digest
 from experiments.quality import BY_DISTANCE, QUALITY
 from experiments.reporting.effort import COUNTS, commonly_solved, summarise, with_optima
 from experiments.reporting.intervals import with_intervals
@@ -20,6 +19,7 @@ from experiments.reporting.methods import Method, group, named
 from experiments.reporting.provenance import facts
 from experiments.results import JOURNAL, RESULTS, read_rows
 from search.errors import InputError
+from search.files import digest
 
 _TEXTS = ("state", "status", "improvements")
 _NUMBERS = ("cost", "optimal", "tolerance", "lower_bound", "expanded", "generated", "seconds", "h")

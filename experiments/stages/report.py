@@ -13,9 +13,10 @@ from string import ascii_lowercase
 
 import pandas as pd
 
+from experiments import solutions
 from experiments.config import Config
 from experiments.files import write_text
-from experiments.reporting import csv_files, exhibits, tables, walkthrough
+from experiments.reporting import csv_files, exhibits, tables
 from experiments.reporting.figures import Picture
 from experiments.reporting.jobs import find_jobs
 from experiments.reporting.markup import render
@@ -108,7 +109,7 @@ def _part(section: Section, pairs: pd.DataFrame, drawn: list[Picture], room: int
     solvers = section.summary[section.summary["finished"] > 0].head(_MOST_SOLVERS)
     begun = (next(job for job in section.methods[number].jobs if job.begun) for number in solvers.index)
     firsts = dict(zip(solvers["name"], begun, strict=True))
-    samples = walkthrough.shown({name: job.folder for name, job in firsts.items()}, room)
+    samples = solutions.shown({name: job.folder for name, job in firsts.items()}, room)
     if samples:
         domain = next(iter(firsts.values())).manifest["settings"]["domain"]
         part = replace(part, solutions={"domain": domain, "samples": samples})

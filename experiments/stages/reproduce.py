@@ -9,7 +9,6 @@ from typing import Any
 
 from experiments.choices import conf_names
 from experiments.config import Config, by_key
-from experiments.files import digest
 from experiments.launch import compose
 from experiments.options import construct
 from experiments.overrides import to_override, top_key
@@ -17,6 +16,7 @@ from experiments.stages import COMMON_KEYS, STAGES, report, run_stage
 from experiments.steps import Step, expand
 from experiments.terminal import say
 from search.errors import InputError
+from search.files import digest
 
 _WITHOUT_EFFECT = ("experiment", "only", "out", "overwrite", "store", "data_dir")  # on the results
 

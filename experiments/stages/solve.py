@@ -12,9 +12,9 @@ from experiments.config import Config
 from experiments.inputs.formats import at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.parallel import search_all
-from experiments.reporting.walkthrough import SOLUTIONS, Samples
-from experiments.results import INSTANCES, JOURNAL, RESULTS, Results, Row, result_row
+from experiments.results import RESULTS, ROW_FILES, Results, Row, result_row
 from experiments.runs import Run
+from experiments.solutions import SOLUTIONS, Samples
 from experiments.terminal import progress_bar, say
 from search.domain import Domain
 from search.errors import InputError
@@ -40,9 +40,7 @@ def run(config: Config) -> Path:
     if config.part:
         settings["shard"], instances = config.part, _shard(instances, *config.part)
     this = Run.of(config, [domain_name, heuristic.name, search.name], settings)
-    with this.claim(
-        RESULTS, JOURNAL, INSTANCES, SOLUTIONS, fresh=config.state is not None and not config.swept
-    ):
+    with this.claim(SOLUTIONS, self_checked=ROW_FILES, fresh=config.state is not None and not config.swept):
         results = Results(this.folder, domain, instances.items)
         threads = this.earlier.get("threads", config.cores) if results.by_index else config.cores
         if threads > config.cores and config.limits.memory_mb is None:

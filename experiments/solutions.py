@@ -1,5 +1,5 @@
-"""The solutions that the page steps through. `solve` writes their states down while it has the domain, so
-that a report needs neither the domain's files nor its code."""
+"""The solutions that a report's page steps through. `solve` writes their states down while it has the
+domain, so that a report needs neither the domain's files nor its code."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
