@@ -211,18 +211,26 @@ def _deduplicate_hook(rules: Rules) -> Hook:
 def frontier_kernel(rules: Rules) -> Kernel:
     """(data, nodes, row, admissible) -> the least g + admissible estimate of an open node.
 
-    Closed nodes are reopened, so some node of an optimal path is always open with its true g.
+    Closed nodes are reopened, so some node of an optimal path is always open with its true g. The domain's
+    bound is consistent and may be dear, so a parent's is asked first, and often rules out all its children.
     """
     unpack, bound = packing(rules).unpack, rules.bound
 
+    @hook
+    def bounded_f(data: Any, node: Any, row: Array) -> float:
+        unpack(data, node.key, row)
+        return float(node.g + bound(data, row))
+
     def least_f(data: Any, nodes: Array, row: Array, admissible: bool) -> float:
-        least = np.inf
+        least, parent, parents_f = np.inf, NO_NODE, 0.0
         for i in range(len(nodes)):
             node = nodes[i]
             h = node.h if admissible else 0
             if (node.g + h < least) & (not node.closed):
-                unpack(data, node.key, row)
-                least = min(least, node.g + max(h, bound(data, row)))
+                if node.parent != parent:
+                    parent, parents_f = node.parent, bounded_f(data, nodes[node.parent], row)
+                if parents_f < least:
+                    least = min(least, max(node.g + h, bounded_f(data, node, row)))
         return least
 
     return Kernel(least_f)
