@@ -23,3 +23,4 @@ search:
   - {name: idastar}
   - {name: focal}
   - {name: anytime}
+  - {name: qstar, batch_size: 100}
