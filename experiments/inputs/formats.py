@@ -1,9 +1,10 @@
 """Instance files in a domain's own format, which may also say what the domain is: its size, or its map."""
 
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,16 +26,14 @@ def at_optimum(cost: Any, optimal: Any, tolerance: Any) -> Any:
     return np.isclose(cost, optimal, rtol=1e-9, atol=np.nan_to_num(np.array(tolerance, float)))
 
 
-class Format(Protocol):
-    """A module of this package. It may also have `typed_keys(states)`: the keys that typed states decide."""
+class Format(NamedTuple):
+    """The `FORMAT` of a module of this package. The keys are the domain's; those that the user gave win."""
 
-    def recognises(self, head: str) -> bool:
-        """Whether a file that begins so, and is no table, has this format and is not a list of states."""
-
-    def implied_keys(self, path: Path, given: Group) -> Group:
-        """The keys of the domain that the file decides. Those that the user has `given` win."""
-
-    def read_instances(self, path: Path, domain: Domain) -> list[Instance]: ...
+    read_instances: Callable[[Path, Domain], list[Instance]]
+    implied_keys: Callable[[Path, Group], Group]  # that a file decides, beside the given ones
+    recognises: Callable[[str], bool] = lambda head: True  # by its first lines, if it has no table's header
+    typed_keys: Callable[[Sequence[str]], Group] | None = None  # that states in text decide
+    instances_key: str | None = None  # whose file is also the instances, if none are given
 
 
 # The domain's config name: its format's module, and the suffixes that mean that domain.
@@ -48,7 +47,7 @@ _FORMATS = {
 def format_of(domain_name: str | None) -> Format | None:
     if domain_name not in _FORMATS:
         return None
-    return cast(Format, import_module(f"{__package__}.{_FORMATS[domain_name][0]}"))
+    return import_module(f"{__package__}.{_FORMATS[domain_name][0]}").FORMAT
 
 
 def domain_of(path: Path) -> str | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from experiments.config import Group
-from experiments.inputs.formats import Instance
+from experiments.inputs.formats import Format, Instance
 from experiments.inputs.text import parsed_once
 from search.domain import Array, Domain
 from search.domains.sokoban import USUAL_SIDE, Sokoban
@@ -46,10 +46,6 @@ def sokoban(
 
     size = _board([]) if levels is None else implied_keys(levels, {})
     return Sokoban(size["rows"] if rows is None else rows, size["cols"] if cols is None else cols, load)
-
-
-def recognises(head: str) -> bool:
-    return True
 
 
 def implied_keys(path: Path, given: Group) -> Group:
@@ -132,3 +128,6 @@ def _at_level(path: Path, level: Level) -> Iterator[None]:
         yield
     except LevelError as error:
         raise InputError(f"{path}, line {level.lines[error.row]}, level {level.title!r}: {error}") from None
+
+
+FORMAT = Format(read_instances, implied_keys, typed_keys=typed_keys)

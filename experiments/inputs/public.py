@@ -1,16 +1,13 @@
 """Public instance sets by name. conf/public_sets.yaml gives each file's address, checksum and credit."""
 
-import pickle
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy._core.multiarray import _reconstruct, scalar
-
 from experiments.choices import choose, read_conf
 from experiments.config import Group
+from experiments.inputs.deepcubea import read_test_set
 from experiments.inputs.formats import Instance, format_of
 from experiments.terminal import warn
 from search.domain import Domain
@@ -85,54 +82,6 @@ def download(source: Source, data_dir: Path) -> Path:
     return path
 
 
-class _BoardState:
-    """Stands in for DeepCubeA's tile puzzles and Lights Out."""
-
-    tiles: Any
-
-    def __str__(self) -> str:
-        return " ".join(map(str, self.tiles))
-
-
-class _CubeState:
-    """DeepCubeA numbers the stickers of the faces U, D, L, R, B, F, each in columns from the bottom left."""
-
-    colors: Any
-
-    def __str__(self) -> str:
-        order = "UDLRBF"
-        faces = np.rot90(np.array(list(order))[self.colors // 9].reshape(6, 3, 3), axes=(1, 2))
-        return "".join(faces[[order.index(face) for face in "URFDLB"]].ravel())
-
-
-class DeepCubeUnpickler(pickle.Unpickler):
-    """Admits only what DeepCubeA's test sets are made of."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        admitted = {
-            ("environments.n_puzzle", "NPuzzleState"): _BoardState,
-            ("environments.lights_out", "LOState"): _BoardState,
-            ("environments.cube3", "Cube3State"): _CubeState,
-            ("numpy.core.multiarray", "scalar"): scalar,
-            ("numpy.core.multiarray", "_reconstruct"): _reconstruct,
-            ("numpy", "ndarray"): np.ndarray,
-            ("numpy", "dtype"): np.dtype,
-        }
-        if (module, name) not in admitted:
-            raise InputError(f"the pickle asks for {module}.{name}, which a test set does not need")
-        return admitted[module, name]
-
-
-def _deepcubea(path: Path, source: Source) -> list[Row]:
-    with path.open("rb") as file:
-        data = DeepCubeUnpickler(file).load()
-    states = list(map(str, data["states"]))
-    optima = (
-        [float(len(moves)) for moves in data["solutions"]] if "solutions" in data else [None] * len(states)
-    )
-    return list(zip(range(len(states)), states, optima, strict=True))
-
-
 def _korf100(path: Path, source: Source) -> list[Row]:
     states = path.read_text().strip().splitlines()
     return list(zip(range(1, len(states) + 1), states, map(float, source["optimal"]), strict=True))
@@ -157,7 +106,7 @@ def _lacks_optima(source: Source, domain: Domain) -> bool:
 
 
 _READERS: dict[str, Callable[[Path, Source], list[Row]]] = {
-    "deepcubea": _deepcubea,
+    "deepcubea": lambda path, source: read_test_set(path),
     "korf100": _korf100,
     "korf-felner": _korf_felner,
 }

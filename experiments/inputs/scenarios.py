@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from experiments.config import Group
-from experiments.inputs.formats import Instance
+from experiments.inputs.formats import Format, Instance
 from experiments.inputs.text import filled_lines, parse_each, read_text
 from search.domain import Array, Domain
 from search.domains.grid import Grid
@@ -99,3 +99,6 @@ def _tolerances(listed: Sequence[Decimal]) -> list[float]:
     places = (10.0 ** max(-decimals, value.adjusted() + 1 - digits) for value in listed)
     halves = (place / 2 if decimals > 0 else 0.0 for place in places)
     return [float(f"{half + _DRIFT * float(value):.3g}") for half, value in zip(halves, listed, strict=True)]
+
+
+FORMAT = Format(read_instances, implied_keys, recognises)

@@ -17,6 +17,7 @@ from search.errors import InputError
 
 T = TypeVar("T")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2})([,.])(\d{3})")  # the mark may be decimal, or part thousands
+_NO_VALUE = ("", "na", "n/a", "#n/a", "nan")  # as R, spreadsheets and numpy write it
 
 
 class Header(NamedTuple):
@@ -39,11 +40,14 @@ class Table:
     def numbers(
         self, column: str, *, signed: bool = False, optional: bool = False, like: Sequence[str] = ()
     ) -> list[Any]:
-        """An empty cell is None, if `optional`. The columns `like` it share its decimal mark."""
+        """If `optional`, a cell with no value is None. The columns `like` it share its decimal mark."""
         cells = (cell for name in (column, *like) for cell in self.columns.get(name, ()))
         mark = decimal_mark(cells, self.delimiter)
         return self.parsed(
-            column, lambda text: None if optional and not text else parse_number(text, column, mark, signed)
+            column,
+            lambda text: (
+                None if optional and text.lower() in _NO_VALUE else parse_number(text, column, mark, signed)
+            ),
         )
 
     def require(self, holds: Iterable[Any], message: Callable[[int], str]) -> None:

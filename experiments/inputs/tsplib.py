@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from experiments.config import Group
-from experiments.inputs.formats import Instance
+from experiments.inputs.formats import Format, Instance
 from experiments.inputs.text import at_line, filled_lines, parsed_once
 from search.domain import Array, Domain
 from search.domains.tsp import PlanarTsp, Tours, Tsp, require_cities
@@ -176,3 +176,4 @@ _LAYOUTS: dict[str, Callable[[Array, Array], Array]] = {
     **dict.fromkeys(("UPPER_DIAG_ROW", "LOWER_DIAG_COL"), np.less_equal),
     **dict.fromkeys(("LOWER_DIAG_ROW", "UPPER_DIAG_COL"), np.greater_equal),
 }
+FORMAT = Format(read_instances, implied_keys, recognises, instances_key="file")

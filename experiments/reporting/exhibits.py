@@ -28,8 +28,9 @@ class Exhibit(NamedTuple):
 def save(exhibit: Exhibit, run: Run) -> None:
     drawn = picture(exhibit.draw) if exhibit.draw else None
     run.record(title=exhibit.title, table=exhibit.table, notes=exhibit.notes, caption=drawn and drawn.caption)
-    for suffix, content in drawn.files.items() if drawn else ():
-        write_bytes(run.folder / FIGURES[suffix], content)
+    if drawn:
+        for suffix, name in FIGURES.items():
+            write_bytes(run.folder / name, drawn.files[suffix])
     write_csv(run.folder / TABLE, exhibit.rows)
 
 

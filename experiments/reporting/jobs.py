@@ -32,6 +32,11 @@ class Job:
         return self.manifest.get("overrides", {})
 
     @property
+    def instances(self) -> str | None:
+        """None if it is in no table: it trains, or failed with no run of its sweep to say what it is."""
+        return self.manifest.get("instances")
+
+    @property
     def named(self) -> bool:
         """Whether its label was given, and so is not made of the heuristic's options."""
         return self.manifest.get("settings", {}).get("label") is not None

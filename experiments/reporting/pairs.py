@@ -17,31 +17,30 @@ _MOST_NAMED = 12
 _CELL = ["method", "seed", "state"]
 
 
-def against_baseline(sections: Sequence[Section], words: str | None) -> list[pd.DataFrame]:
-    """For each section, its comparisons in the order of its table, with the names of the methods.
+def against_baseline(section: Section, words: str | None) -> pd.DataFrame:
+    """The comparisons in the order of the section's table, with the names of the methods.
 
     The baseline is the first method with all these `words` in its name, or else with the best coverage.
     """
-    solving = [section.summary for section in sections if section.stage == "solve"]
-    if words and not any(_matches(summary, words).any() for summary in solving):
-        names = dict.fromkeys(name for summary in solving for name in summary["name"])
-        raise InputError(f"baseline={words} names no method; there are {'; '.join([*names][:_MOST_NAMED])}")
-    return [_of_section(s, words) if s.stage == "solve" else pd.DataFrame() for s in sections]
-
-
-def _matches(summary: pd.DataFrame, words: str) -> "pd.Series[bool]":
-    wanted = set(words.replace(", ", " ").split())
-    names = [f"{r.name} heuristic={r.heuristic} search={r.search}" for r in summary.itertuples()]
-    return pd.Series([wanted <= set(name.replace(", ", " ").split()) for name in names], summary.index)
-
-
-def _of_section(section: Section, words: str | None) -> pd.DataFrame:
     summary = section.summary
     named = _matches(summary, words) if words else pd.Series([False])
     baseline = cast(int, (named if named.any() else summary["solved"] / summary["attempted"]).idxmax())
     pairs = compare(section.rows, baseline).assign(baseline=summary["name"][baseline])
     names = ["heuristic", "label", "search", "search_label", "short_label", "short_search", *section.keys]
     return summary[[*names, "commit", "config", "seeds", "hardware"]].join(pairs, how="inner")
+
+
+def require_baseline(sections: Sequence[Section], words: str) -> None:
+    solving = [section.summary for section in sections if section.stage == "solve"]
+    if not any(_matches(summary, words).any() for summary in solving):
+        names = dict.fromkeys(name for summary in solving for name in summary["name"])
+        raise InputError(f"baseline={words} names no method; there are {'; '.join([*names][:_MOST_NAMED])}")
+
+
+def _matches(summary: pd.DataFrame, words: str) -> "pd.Series[bool]":
+    wanted = set(words.replace(", ", " ").split())
+    names = [f"{r.name} heuristic={r.heuristic} search={r.search}" for r in summary.itertuples()]
+    return pd.Series([wanted <= set(name.replace(", ", " ").split()) for name in names], summary.index)
 
 
 def compare(rows: pd.DataFrame, baseline: int) -> pd.DataFrame:

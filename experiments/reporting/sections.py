@@ -1,28 +1,26 @@
 """The jobs under a folder, gathered into one comparison for each stage, domain and instance set."""
 
-import csv
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from experiments.choices import read_conf
-from experiments.quality import BY_DISTANCE, QUALITY
-from experiments.reporting.effort import COUNTS, commonly_solved, summarise, with_optima
-from experiments.reporting.intervals import with_intervals
 from experiments.reporting.jobs import Job, whole_runs
+from experiments.reporting.measures import of_evaluations, of_searches
 from experiments.reporting.methods import Method, group, named
 from experiments.reporting.provenance import facts
-from experiments.results import JOURNAL, RESULTS, read_rows
-from search.errors import InputError
 from search.files import digest
 
-_TEXTS = ("state", "status", "improvements")
-_NUMBERS = ("cost", "optimal", "tolerance", "lower_bound", "expanded", "generated", "seconds", "h")
+
+class Comparison(NamedTuple):
+    stage: str
+    domain: str
+    instances: str
+    jobs: list[Job]
 
 
 @dataclass(frozen=True)
@@ -43,36 +41,32 @@ class Section:
         return [job for method in self.methods for job in method.jobs]
 
 
-def collect(jobs: list[Job], root: Path) -> list[Section]:
-    """Marks each job whose outputs are not all there as unfinished."""
-    sections = []
-    for stage, measure in (("evaluate", _quality), ("solve", _effort)):
-        for (domain, instances), alike in _comparable([job for job in jobs if job.stage == stage]):
-            methods = group(alike, root)
-            names, keys, along = named(methods)
-            measures, rows, common = measure(methods)
-            summary = pd.DataFrame(map(_described, methods)).join([names, measures])
-            published = _published(domain, instances) if stage == "solve" else []
-            summary = _sorted(summary, keys, "generated" if stage == "solve" else "mae")
-            sections.append(
-                Section(stage, domain, instances, methods, keys, along, summary, rows, common, published)
-            )
-    return sections
-
-
-def _comparable(jobs: list[Job]) -> Iterator[tuple[tuple[str, str], list[Job]]]:
+def comparisons(jobs: list[Job]) -> list[Comparison]:
     """Smaller boards first. Two sets, graphs or maps of one name are told apart by what is in them."""
-    groups: dict[tuple[str, str, str], list[Job]] = defaultdict(list)
+    groups: dict[tuple[str, str, str, str], list[Job]] = defaultdict(list)
     for job in jobs:
-        if name := job.manifest.get("instances"):
+        if name := job.instances:
             content, identity = map(job.manifest["settings"].get, ("instances", "domain"))
             seeded = content is None or name.startswith("random:")
-            groups[
-                job.manifest["domain"], name, digest([identity, None if seeded else content["digest"]])
-            ].append(job)
-    for (domain, name, content), alike in sorted(groups.items()):
-        namesakes = sum(key[:2] == (domain, name) for key in groups)
-        yield (domain, name if namesakes == 1 else f"{name} ({content[:8]})"), alike
+            key = digest([identity, None if seeded else content["digest"]])
+            groups[job.stage, job.manifest["domain"], name, key].append(job)
+    namesakes = Counter(key[:3] for key in groups)
+    return [
+        Comparison(stage, domain, name + f" ({key[:8]})" * (namesakes[stage, domain, name] > 1), alike)
+        for (stage, domain, name, key), alike in sorted(groups.items())
+    ]
+
+
+def measured(comparison: Comparison, root: Path) -> Section:
+    """Marks each job whose outputs are not all there as unfinished."""
+    stage, domain, instances, jobs = comparison
+    methods, solving = group(jobs, root), stage == "solve"
+    names, keys, along = named(methods)
+    measures, rows, common = (of_searches if solving else of_evaluations)(methods)
+    summary = pd.DataFrame(map(_described, methods)).join([names, measures])
+    summary = _sorted(summary, keys, "generated" if solving else "mae")
+    published = _published(domain, instances) if solving else []
+    return Section(stage, domain, instances, methods, keys, along, summary, rows, common, published)
 
 
 def _described(method: Method) -> dict[str, Any]:
@@ -96,76 +90,6 @@ def _sorted(summary: pd.DataFrame, keys: list[str], measure: str) -> pd.DataFram
     numbers = summary[keys].apply(pd.to_numeric, errors="coerce").add_prefix("number ")
     order = ["short_label", "short_search", *(name for key in keys for name in (f"number {key}", key))]
     return summary.loc[summary.join(numbers).sort_values(order, na_position="first").index]
-
-
-def _quality(methods: list[Method]) -> tuple[pd.DataFrame, ...]:
-    totals: list[dict[str, float]] = []
-    curves: list[dict[str, float]] = []
-    for number, method in enumerate(methods):
-        for job in method.jobs:
-            if job.begun and (job.folder / QUALITY).exists():
-                totals += (r | {"method": number, "seed": job.seed} for r in _numbers(job.folder / QUALITY))
-                curves += (row | {"method": number} for row in _numbers(job.folder / BY_DISTANCE))
-            elif job.status == "finished":
-                job.status = "unfinished"
-    if not totals:
-        return pd.DataFrame(columns=["mae", "seeds_used"]), pd.DataFrame(), pd.DataFrame()
-    values = pd.DataFrame(totals).set_index(["method", "seed"])
-    groups = values.groupby("method")
-    summary = with_intervals(values).drop(columns=["states_ci", "mean_true_ci", "max_overestimate_ci"])
-    summary = summary.assign(max_overestimate=groups["max_overestimate"].max(), mae_sd=groups["mae"].std())
-    summary["seeds_used"] = values.reset_index().groupby("method")["seed"].nunique()
-    bands = pd.DataFrame(curves).groupby(["method", "distance"])
-    rows = bands.agg({"mean_h": "mean", "min_h": "min", "max_h": "max"}).reset_index()
-    return summary, rows, pd.DataFrame()
-
-
-def _numbers(path: Path) -> list[dict[str, float]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    try:
-        return [{k: float(v or "nan") for k, v in r.items() if k not in ("heuristic", "label")} for r in rows]
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
-
-
-def _effort(methods: list[Method]) -> tuple[pd.DataFrame, ...]:
-    records = [
-        (number, job.seed, job.manifest["unit_costs"], *record)
-        for number, method in enumerate(methods)
-        for job in method.jobs
-        if job.begun
-        for record in _results(job)
-    ]
-    types = {"method": int, "seed": object, "unit_costs": bool} | dict.fromkeys(_TEXTS, str)
-    types |= dict.fromkeys(_NUMBERS, float)
-    rows = with_optima(pd.DataFrame(records, columns=list(types)).astype(types))
-    common = commonly_solved(rows)
-    summary = summarise(rows, common).reindex(range(len(methods)))
-    summary[COUNTS] = summary[COUNTS].fillna(0).astype(int)
-    summary.insert(0, "attempted", [len(whole_runs(m.jobs)) * _count(m.jobs[0]) for m in methods])
-    return summary, rows, common
-
-
-def _results(job: Job) -> list[tuple[Any, ...]]:
-    rows = read_rows(job.folder)
-    if (job.folder / JOURNAL).exists():  # a kill may have left a row in both files
-        rows = list({(row["id"], row["state"]): row for row in rows}.values())
-    index, shards = job.shard
-    expected = len(range(index - 1, _count(job), shards))
-    if len(rows) < expected and job.status in ("finished", "planned"):
-        job.status, job.message = "unfinished", f"{len(rows)} of {expected} instances tried"
-    try:
-        return [
-            (*(row.get(name, "") for name in _TEXTS), *(float(row.get(name) or "nan") for name in _NUMBERS))
-            for row in rows
-        ]
-    except ValueError as error:
-        raise InputError(f"{job.folder / RESULTS} is damaged: {error}") from error
-
-
-def _count(job: Job) -> int:
-    return job.manifest["settings"]["instances"]["count"]
 
 
 def _published(domain: str, instances: str) -> list[dict[str, Any]]:

@@ -63,4 +63,4 @@ def graph(tmp_path):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing them takes most of a small report's time."""
-    monkeypatch.setattr("experiments.stages.report.pictures", lambda section: ())
+    monkeypatch.setattr("experiments.reporting.contents.pictures", lambda section: ())

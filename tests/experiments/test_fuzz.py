@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from experiments.inputs import dimacs, graphs, levels, maps, scenarios, tsplib
-from experiments.inputs.instances import read_instances
+from experiments.inputs.lists import read_instances
 from experiments.inputs.permutations import read_puzzle
 from search.domains.cube import Cube
 from search.domains.graph import Graph

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from experiments.inputs.graphs import read_graph, read_node_values
-from experiments.inputs.instances import read_instances
+from experiments.inputs.lists import read_instances
 from search.domains.cube import Cube
 from search.domains.tiles import Tiles
 from search.errors import InputError

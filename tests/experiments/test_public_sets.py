@@ -11,8 +11,9 @@ import pytest
 from experiments.choices import read_conf
 from experiments.components import make_domain
 from experiments.config import Config
+from experiments.inputs.deepcubea import DeepCubeUnpickler
 from experiments.inputs.instances import load_instances
-from experiments.inputs.public import SETS, DeepCubeUnpickler
+from experiments.inputs.public import SETS
 from search.errors import InputError
 from tests.oracle import DATA, needs_data
 from tests.sokoban_oracle import Board

@@ -105,6 +105,15 @@ def test_runs_before_and_after_an_edit_are_not_pooled(hstar, graph, summary):
     assert sorted(summary("runs", "mean_h").values()) == [["1", "1"], ["1", "5"]]
 
 
+def test_kept_rows_are_judged_by_the_tolerance_that_is_listed_now(hstar):
+    for tolerance, matched in [("NA", 0), ("0.5", 2), ("", 0)]:
+        Path("set.csv").write_text("state,optimal,tolerance\n" + f"1 2 3 4 5 6 7 0 8,0.7,{tolerance}\n" * 2)
+        printed = hstar("solve heuristic=manhattan search=astar instances=set.csv out=runs/a")
+        assert f"{matched} of 2 at the listed optimum" in printed and ("Keeping" in printed) == (
+            tolerance != "NA"
+        )
+
+
 def test_the_tables_of_a_focal_bound_are_counted(hstar, summary):
     hstar("solve heuristic=manhattan search=focal search.bound=pdb instances=random:1")
     assert summary("bytes") == {"manhattan": ["30240"]}

@@ -124,6 +124,13 @@ def test_two_graphs_of_one_name_do_not_share_a_table(hstar, summary, graph):
     assert sorted(summary("mean_cost", "runs", "optimal_rate")) == [["42", "1", "1"], ["6", "1", "1"]]
 
 
+def test_random_levels_of_two_files_do_not_share_a_table(hstar, summary):
+    Path("near.xsb").write_text("#####\n#@$.#\n#####\n")
+    Path("far.xsb").write_text("######\n#@$ .#\n######\n")
+    hstar("solve -m domain=sokoban domain.levels=near.xsb,far.xsb instances=random:2 seed=0,1 out=runs/w")
+    assert sorted(summary("mean_cost", "runs")) == [["1", "2"], ["2", "2"]]
+
+
 def test_a_label_pools_models_but_not_options(summary):
     for seed, conservative in [(0, False), (1, False), (0, True), (1, True)]:
         heuristic = {"name": "learned", "model": f"weights {seed}", "conservative": conservative}
@@ -134,7 +141,7 @@ def test_a_label_pools_models_but_not_options(summary):
 
 def test_a_report_removes_the_parts_of_the_last_one_and_no_other_file(hstar, monkeypatch):
     drawn = [Picture("a caption", {"png": b"", "pdf": b""})]
-    monkeypatch.setattr("experiments.stages.report.pictures", lambda section: drawn)
+    monkeypatch.setattr("experiments.reporting.contents.pictures", lambda section: drawn)
     for domain in "ab":
         fake_run(domain, "x", [(4, 4, 1)], count=1, domain=domain)
     hstar("report out=paper threads=2")

@@ -7,7 +7,9 @@ import os
 import re
 import shutil
 import subprocess
+from base64 import b64decode
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
@@ -73,6 +75,17 @@ def test_labels_stay_text_in_markdown_figures_and_the_terminal(hstar, monkeypatc
     assert set(TEXTS) <= cells and page.count("<h1>") == 1 and all(text in printed for text in TEXTS)
     assert {text.get_text() for text in legends[0]} == {f"{text}, astar" for text in TEXTS}
     assert not any(text.get_parse_math() for text in legends[0])
+
+
+def test_a_label_that_no_font_has_stays_text_in_the_figures(attempt, monkeypatch):
+    monkeypatch.setattr("experiments.reporting.figures._EAST_ASIAN", ())
+    for number, text in enumerate(["名前 <b>", "이름"]):
+        fake_run(str(number), text, [(4, 4, 10 + number)], count=1)
+    assert "No font here" in attempt("report").err
+    [image] = re.findall('svg\\+xml;base64,([^"]+)', Path("runs/report.html").read_text())
+    assert {"名前 <b>, astar", "이름, astar"} <= set(ElementTree.fromstring(b64decode(image)).itertext())
+    assert "(figures/1a.svg)" in Path("runs/report.md").read_text()
+    assert Path("runs/figures/1a.svg").read_bytes() == b64decode(image)
 
 
 def test_ids_survive_a_round_trip_and_are_never_formulas(hstar, table, no_figures):
