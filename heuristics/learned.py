@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from heuristics.networks.compiled import network, quantise
-from heuristics.networks.model import FORMAT, MANIFEST, Calibration, Model, load_model
+from heuristics.networks.compiled import BLOCK, network, quantise
+from heuristics.networks.model import FORMAT, MANIFEST, MISFIT, Calibration, Model, load_model
 from heuristics.networks.output import calibrated
 from search.domain import Array, Domain
 from search.errors import InputError
@@ -21,13 +21,15 @@ def learned(
     domain: Domain,
     model: Path | None = None,
     *,
-    module: Any = None,
+    module: Annotated[Any, "not a setting"] = None,
     device: str = "cpu",
+    threads: int | None = None,
     conservative: bool = False,
 ) -> Heuristic:
     """`model` is a folder that training wrote; by default, the one that ships for the domain.
 
     A model of the user's own network needs that again as `module`, the source of an `OwnNetwork`.
+    `threads` sets torch's, for the whole process, if the model runs in torch.
     The `conservative` form is lowered until it overestimated hardly any state of its calibration.
     """
     folder = shipped_model(domain) if model is None else Path(model)
@@ -41,7 +43,8 @@ def learned(
             )
         from heuristics.networks.own import OwnNetwork  # torch takes a second to import
 
-        loaded = replace(loaded, own=OwnNetwork(module, loaded.facts["settings"]["model.options"]))
+        options = loaded.facts.get("settings", {}).get("model.options", {})
+        loaded = replace(loaded, own=OwnNetwork(module, options))
     elif module is not None:
         raise InputError(f"{folder} is a {loaded.architecture.kind} model, so heuristic.module has no use")
     if not _same_rules(identity := loaded.facts.get("domain", {}), domain.identity):
@@ -52,6 +55,10 @@ def learned(
         loaded = loaded.relabelled(symmetry)
     if conservative and loaded.calibration.margin is None:
         raise InputError(f"{folder} was not calibrated, so it has no conservative form")
+    if threads and loaded.architecture.kind != "small":
+        import torch
+
+        torch.set_num_threads(threads)
     return from_model(domain, loaded, device=device, conservative=conservative)
 
 
@@ -88,6 +95,19 @@ def from_model(domain: Domain, model: Model, *, device: str = "cpu", conservativ
 
 def _compiled(domain: Domain, model: Model, calibration: Calibration) -> Heuristic:
     _, width, hidden, _, actions = model.architecture
+    shapes = {
+        "first": (domain.rules.cells * domain.values, width),
+        "first_bias": (width,),
+        "second.weight": (hidden, width / 2),
+        "second.bias": (hidden,),
+        "centre": (width / 2,),
+        "last.weight": (1 + actions, hidden),
+        "last.bias": (1 + actions,),
+        "scale": (),
+    }
+    found = {name: tensor.shape for name, tensor in model.tensors.items() if tensor.dtype == np.float32}
+    if found != shapes or width % BLOCK or hidden % 4:  # the kernels check no index
+        raise InputError(MISFIT)
     estimator, kernel = network(domain.rules, domain.values, domain.implied_value, width, hidden)
     weights = quantise(domain, model.tensors, calibration)
 

@@ -11,6 +11,7 @@ from search.domain import NO_ACTION, Array, Domain
 from search.expansion import Successors, inspect, successors
 from search.heuristic import Heuristic
 from search.jit import Kernel, hook
+from search.rounding import noise
 
 _NODE = np.dtype([("f", np.float64), ("g", np.float64), ("parent", np.int32), ("child", np.int32)])
 
@@ -61,15 +62,30 @@ def advance(
 
 
 def look_ahead(
-    domain: Domain, heuristic: Heuristic, rows: Array, steps: int, width: int, *, paths: bool = False
+    domain: Domain,
+    heuristic: Heuristic,
+    rows: Array,
+    steps: int,
+    width: int,
+    *,
+    paths: bool = False,
+    patience: int = 0,
 ) -> Outlook:
-    """Search from each row for `steps` layers, or until nothing promises to beat its solution."""
+    """Search from each row for `steps` layers, or until nothing promises to beat its solution.
+
+    With a `patience`, a search is looked at after every so many layers, and ends unless its h is a new low.
+    """
     beams, layers, expanded = start_beams(rows, np.arange(len(rows))), [], 0
-    found, promised = np.full(len(rows), np.inf), np.full(len(rows), np.inf)
+    found, promised, lowest = np.full((3, len(rows)), np.inf)
     for step in range(steps + 1):
         goals = inspect(domain, beams.rows)[0]
         np.minimum.at(found, beams.search[goals], beams.g[goals])
-        if not (hopeful := ~goals & (beams.f < found[beams.search])).all():
+        hopeful = ~goals & (beams.f < found[beams.search])
+        if patience and step % patience == 1:
+            earlier = lowest.copy()
+            np.minimum.at(lowest, beams.search, beams.f - beams.g)
+            hopeful &= (lowest < earlier - noise(lowest))[beams.search]
+        if not hopeful.all():
             beams = beams.where(hopeful)
         if step == steps or not len(beams.rows):
             break

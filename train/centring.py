@@ -20,7 +20,7 @@ _NEWS = 0.1  # the weight of a round in the running mean
 class Centring:
     def __init__(self, table: Tensor, bias: Tensor) -> None:
         self._table, self._bias = table, bias
-        self.shares = torch.zeros(len(table))  # of the states that select each row
+        self.shares = table.new_zeros(len(table))  # of the states that select each row
 
     def observe(self, states: Array) -> None:
         cells, rows = states.shape[1], len(self.shares)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
+from heuristics.networks.model import serialised
 from search.domain import Array
 from search.errors import InputError
 from search.files import OtherFormat, digest, parse_manifest, sealed, write_bytes
@@ -21,7 +21,7 @@ def write_checkpoint(path: Path, groups: Groups, facts: dict[str, Any]) -> None:
     arrays = {f"{group}/{name}": array for group, part in groups.items() for name, array in part.items()}
     manifest = {"format": FORMAT, "sha256": _checksum(arrays, facts), "facts": facts}
     manifest["layout"] = _layout(arrays)
-    write_bytes(path, save(arrays, {"manifest": json.dumps(sealed(manifest))}))
+    write_bytes(path, serialised(arrays, {"manifest": json.dumps(sealed(manifest))}))
 
 
 def read_checkpoint(path: Path) -> tuple[Groups, dict[str, Any]]:

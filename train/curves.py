@@ -2,16 +2,17 @@
 
 import io
 import os
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
-from torch.utils.tensorboard import SummaryWriter
+from torch.utils.tensorboard.summary import histogram, image, scalar
 
-from search.files import write_bytes
+from search.files import naming, write_bytes
 from search.heuristic import Heuristic
 from train.picture import h_against_distance
 from train.validation import Validation
@@ -39,19 +40,20 @@ class Curves:
                 (out / name).unlink()
             elif kept < size:
                 os.truncate(out / name, kept)
+        self._path = out / f"events.out.tfevents.{time.time_ns()}{_SUFFIX}"
         # A TensorBoard that is running has read them already, and drops them at this mark.
-        self._writer = SummaryWriter(str(out), purge_step=step + 1, filename_suffix=_SUFFIX)
-        self._writer.flush()
+        mark = Event(step=step + 1, session_log=SessionLog(status=SessionLog.START))
+        self._write([Event(file_version="brain.Event:2"), mark])
 
     def sizes(self) -> dict[str, int]:
         return {path.name: path.stat().st_size for path in sorted(self._out.glob(f"events.*{_SUFFIX}"))}
 
     def add(self, step: int, scalars: Mapping[str, float]) -> None:
-        for name, value in scalars.items():
-            self._writer.add_scalar(name, value, step)
-        self._writer.flush()
+        self._write(Event(step=step, summary=scalar(name, value)) for name, value in scalars.items())
 
-    def validate(self, group: str, step: int, heuristic: Heuristic, *, last: bool) -> dict[str, float]:
+    def validate(
+        self, group: str, step: int, heuristic: Heuristic, *, last: bool = False
+    ) -> dict[str, float]:
         """Returns the figures that every point has. The costlier ones are added as time allows."""
         validation = self._validation
         values = heuristic(validation.states)
@@ -67,14 +69,19 @@ class Curves:
             scalars |= {f"{group}/{name}": value for name, value in validation.search(heuristic).items()}
             if len(errors):
                 picture = h_against_distance(validation.distances, values)
-                self._writer.add_image(f"{group}/h_against_distance", picture, step, dataformats="HWC")
-                self._writer.add_histogram(f"{group}/errors", errors, step, bins=30)
+                details = [
+                    image(f"{group}/h_against_distance", picture, dataformats="HWC"),
+                    histogram(f"{group}/errors", errors, bins=30),
+                ]
+                self._write(Event(step=step, summary=summary) for summary in details)
             self._on_details += self._clock() - now
         self.add(step, scalars)
         return figures
 
-    def close(self) -> None:
-        self._writer.close()
+    def _write(self, events: Iterable[Event]) -> None:
+        """Torch's `SummaryWriter` writes in a thread, which prints a traceback when the disk is full."""
+        with naming(self._path), self._path.open("ab") as file:
+            file.write(_records(events))
 
 
 def write_settings(out: Path, settings: Mapping[str, Any]) -> None:
@@ -88,6 +95,13 @@ def write_settings(out: Path, settings: Mapping[str, Any]) -> None:
         for key, value in {**settings, **options, "model.options": None}.items()
         if value is not None
     }
-    buffer, trial = io.BytesIO(), f"{out.name} in {out.resolve().parent}"  # runs of one id are averaged
-    RecordWriter(buffer).write(Event(summary=hparams_pb(values, trial_id=trial)).SerializeToString())
-    write_bytes(out / _SETTINGS, buffer.getvalue())
+    trial = f"{out.name} in {out.resolve().parent}"  # runs of one id are averaged
+    write_bytes(out / _SETTINGS, _records([Event(summary=hparams_pb(values, trial_id=trial))]))
+
+
+def _records(events: Iterable[Event]) -> bytes:
+    buffer = io.BytesIO()
+    for event in events:
+        event.wall_time = time.time()
+        RecordWriter(buffer).write(event.SerializeToString())
+    return buffer.getvalue()

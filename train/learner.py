@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from heuristics.networks.model import Model
-from heuristics.networks.modules import mixed_precision, new_module
+from heuristics.networks.modules import new_module, seeded
 from heuristics.networks.small import SmallNetwork
 from search.domain import Array, Domain
 from train.centring import Centring
@@ -26,20 +26,14 @@ class Learner:
         self, domain: Domain, settings: ModelSettings, move_cost: float, seed: int, team: Team
     ) -> None:
         self.architecture = architecture = settings.architecture(domain)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            own = settings.own
-            made = (
-                own.new(domain, architecture.outputs) if own else new_module(domain, architecture, move_cost)
-            )
+        self.domain, self.settings, self.team, self.rate = domain, settings, team, 0.0
+        with seeded(seed, team.device):
+            if own := settings.own:
+                made = own.new(domain, architecture.outputs)
+                own.require_restorable(domain, architecture.outputs, made)
+            else:
+                made = new_module(domain, architecture, move_cost)
         self.module = made.to(team.device).train()
-        self.domain, self.settings, self.team, self.device, self.rate = (
-            domain,
-            settings,
-            team,
-            team.device,
-            0.0,
-        )
         self.parameters: list[Tensor] = [each for each in self.module.parameters() if each.requires_grad]
         self.mirror = domain.mirror if settings.tied else None
         if self.mirror is not None:
@@ -56,7 +50,10 @@ class Learner:
                 self.module.second.weight: settings.weight_decay,
             }
             groups = [{"params": each, "weight_decay": decays.get(each, 0.0)} for each in self.parameters]
-            self.optimiser: torch.optim.Optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+            eps = 1e-8 * move_cost**2  # as the gradients scale, or small costs would not be learned
+            self.optimiser: torch.optim.Optimizer = torch.optim.AdamW(
+                groups, betas=(0.9, 0.99), eps=eps, fused=True
+            )
         else:
             self.optimiser = torch.optim.Adam(self.parameters, fused=True)
 
@@ -93,15 +90,14 @@ class Learner:
             torch._foreach_add_(tensors, self.module.mirrored(tensors, self._mirrored_rows))
 
     def _gradients(self, shard: Examples) -> list[Tensor]:
-        states, excess, regrets = (torch.from_numpy(array).to(self.device) for array in shard)
-        with mixed_precision(self.device):
-            outputs = self.module(states)
+        states, excess, regrets = (torch.from_numpy(array).to(self.team.device) for array in shard)
+        outputs = self.module(states)
         loss = nn.functional.mse_loss(outputs[:, 0], excess)
         if self.architecture.actions:
             errors = (outputs[:, 1:] - regrets.nan_to_num()) * regrets.isfinite()
             loss = loss + errors.square().mean()
         gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        return [loss.detach(), *(gradient.contiguous() for gradient in gradients)]
+        return [loss.detach(), *(gradient.to_dense().contiguous() for gradient in gradients)]
 
     def settle(self, states: Array) -> bool:
         """End a round: keep the small network in shape on these states. Are all weights finite?"""

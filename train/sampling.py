@@ -72,7 +72,8 @@ class Sampler:
         goals, bounds = inspect(self.domain, rows)
         if self.domain.rules.inverse is None:  # a search may reach a dead end, which is worse than any walk
             most = self.domain.dead_end_excess
-            ceiling = np.full(len(rows), 2 * self.walks.costs.max() + 1) if most is None else bounds + most
+            beyond_walks = 2 * self.walks.costs.max() + self.move_cost
+            ceiling = np.full(len(rows), beyond_walks) if most is None else bounds + most
             labels, backups = np.minimum(labels, ceiling), np.minimum(backups, ceiling[:, None])
         excess, regrets = np.where(goals, 0.0, labels) - bounds, backups[:, 1:] - backups[:, :1]
         parts = rows[:, : self.domain.rules.cells], excess.astype(np.float32), regrets.astype(np.float32)

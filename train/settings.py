@@ -1,11 +1,12 @@
 """What a training run can be told. These are the config groups `train`, `model` and `target`."""
 
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from heuristics.networks.compiled import BLOCK
-from heuristics.networks.model import Architecture
+from heuristics.networks.model import Architecture, Kind
 from search.domain import Domain
 from search.errors import InputError
 
@@ -25,7 +26,7 @@ def _require_positive(group: str, settings: object, *names: str) -> None:
 class TrainSettings:
     """With both budgets, the first to run out ends the run; with neither, it takes DEFAULT_SECONDS."""
 
-    seconds: float | None = None  # all but compilation, so validation and calibration too
+    seconds: float | None = None  # all but compilation and set-up, so validation and calibration too
     steps: int | None = None
     checkpoint_seconds: float = 10.0
 
@@ -35,7 +36,7 @@ class TrainSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    kind: Literal["small", "resnet", "own"] = "small"
+    kind: Kind = "small"
     width: int = 256
     hidden: int = 32
     blocks: int = 0
@@ -53,6 +54,10 @@ class ModelSettings:
         _require_positive("model", self, "width", "hidden", "batch_size", "learning_rate", "decay")
         if not 0 <= self.weight_decay < float("inf"):
             raise InputError(f"model.weight_decay is at least 0, not {self.weight_decay}")
+        if self.kind == "resnet" and (self.batch_size < 2 or self.blocks < 0):
+            raise InputError("the resnet needs a model.batch_size of 2 or more, and model.blocks from 0 up")
+        if (self.decay or 0) > 1:
+            raise InputError(f"model.decay is at most 1, not {self.decay}")
         if self.kind == "small" and (self.width % BLOCK or self.hidden % 4 or self.blocks):
             raise InputError(
                 f"the small model needs a width that {BLOCK} divides, a hidden that 4 divides, and no blocks"
@@ -61,6 +66,10 @@ class ModelSettings:
             raise InputError(f"model.module and model.options are for model=own, not {self.kind}")
         if self.kind == "own" and self.module is None:
             raise InputError("model=own needs model.module, a Python file with a function make_network")
+        try:
+            json.dumps(self.options)
+        except TypeError as error:
+            raise InputError(f"model.options are stored with the model as JSON: {error}") from error
         for name in ("width", "hidden", "blocks") if self.kind == "own" else ():
             if getattr(self, name) != getattr(ModelSettings, name):
                 raise InputError(f"your own network takes its sizes as options, such as model.options.{name}")

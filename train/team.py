@@ -35,7 +35,7 @@ class Team:
         self.device, self.rank, self.size = torch_device(device), 0, int(os.environ.get("WORLD_SIZE", 1))
         if self.size > 1:
             if self.device.type == "cuda":
-                self.device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+                self.device = torch_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")
                 torch.cuda.set_device(self.device)
             if not dist.is_initialized():
                 # The optimiser imports this. If the group existed by then, its default arguments would keep

@@ -11,13 +11,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import torch
 
 from heuristics.learned import from_model
 from heuristics.networks.model import Model
+from heuristics.networks.modules import seeded
+from heuristics.tables import claim_memory
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
+from search.progress import silent
 from train.checkpoint import Groups
 from train.learner import Learner
 from train.sampling import Examples, Sampler
@@ -27,6 +29,7 @@ from train.team import Team
 _MOST_STEPS_IN_A_ROUND = 8
 _LEAST_SHARD = 256  # a thread's share of a batch; below it, Python's lock costs more than the thread gains
 _CENTRING_STATES = 256
+_BYTES_A_WEIGHT = 64  # with its gradient, its moments, the other networks, and a checkpoint in the writing
 _RUNAWAY = 20  # times the cost of a whole walk
 
 
@@ -43,6 +46,8 @@ class Training:
     ) -> None:
         if target.labels == "exact" and truth is None:
             raise InputError(f"target=exact needs exact distances, and {domain.name} has too many states")
+        if model.kind != "own":
+            _require_room(domain, model)
         self.domain, self.target, self.truth, self.team, self.seed = domain, target, truth, team, seed
         self.small = model.kind == "small"
         most = max(model.batch_size // _LEAST_SHARD // team.size, 1) if self.small else 1
@@ -50,10 +55,8 @@ class Training:
         self.shards = each * team.size
         self.shard_size = -(-model.batch_size // self.shards)
         self.round_steps = min(target.refresh_steps, _MOST_STEPS_IN_A_ROUND)
-        streams, numbers = (
-            np.random.default_rng(seed).spawn(self.shards),
-            range(team.rank * each, (team.rank + 1) * each),
-        )
+        streams = np.random.default_rng(seed).spawn(self.shards)
+        numbers = range(team.rank * each, (team.rank + 1) * each)
         size, actions = self.round_steps * self.shard_size, model.architecture(domain).actions
         self.samplers = [Sampler(domain, target, size, streams[i], actions) for i in numbers]
         self._names = [f"{i}of{self.shards}" for i in numbers]
@@ -63,15 +66,12 @@ class Training:
         self._upcoming: Callable[[], Examples] | None = None
         self._freeze(self.learner.snapshot())
 
-    def run_round(self, pool: Executor, budget_used: float, last_step: int | None) -> float:
-        """Returns the round's mean loss."""
+    def run_round(self, pool: Executor, budget_used: float, is_over: Callable[[], bool]) -> float:
+        """Returns the round's mean loss. It ends early at the step after which the run `is_over`."""
         shards = self._draw(pool)
-        with torch.random.fork_rng(devices=[], enabled=not self.small):
-            if not self.small:  # a user's network may draw numbers, as for dropout
-                torch.manual_seed(
-                    int(np.random.default_rng([self.seed, self.step, self.team.rank]).integers(2**63))
-                )
-            loss = self._fit(shards, pool, budget_used, last_step)
+        seed = np.random.default_rng([self.seed, self.step, self.team.rank]).integers(2**63)
+        with seeded(int(seed), self.team.device):  # a user's network may draw numbers, as for dropout
+            loss = self._fit(shards, pool, budget_used, is_over)
         ours = max(float(abs(shard.excess).max()) for shard in shards), shards[0].states[:_CENTRING_STATES]
         extremes, samples = zip(*self.team.gather(ours), strict=True)
         largest = float(np.max(extremes))
@@ -88,28 +88,26 @@ class Training:
                 self._freeze(self.learner.snapshot())
         return loss
 
-    def heuristic(self) -> Heuristic:
-        """The network as it is now."""
-        return from_model(self.domain, self.learner.snapshot(), device=str(self.team.device))
+    def heuristic(self, model: Model) -> Heuristic:
+        return from_model(self.domain, model, device=str(self.team.device))
 
     def _fit(
-        self, shards: list[Examples], pool: Executor, budget_used: float, last_step: int | None
+        self, shards: list[Examples], pool: Executor, budget_used: float, is_over: Callable[[], bool]
     ) -> float:
         losses = []
         for first in range(0, self.round_steps * self.shard_size, self.shard_size):
-            if self.step != last_step:
-                self.learner.set_rate(self.step, self.began, budget_used)
-                batch = [
-                    Examples(*(part[first : first + self.shard_size] for part in shard)) for shard in shards
-                ]
-                losses.append(self.learner.step(batch, pool))
-                self.step, self.states = self.step + 1, self.states + self.shard_size * self.shards
+            self.learner.set_rate(self.step, self.began, budget_used)
+            batch = [Examples(*(part[first : first + self.shard_size] for part in shard)) for shard in shards]
+            losses.append(self.learner.step(batch, pool))
+            self.step, self.states = self.step + 1, self.states + self.shard_size * self.shards
+            if is_over():
+                break
         return float(np.mean(losses))
 
     def _freeze(self, model: Model) -> None:
         self.frozen = model
         exact = self.truth if self.target.labels == "exact" else None
-        self.labeller = exact or from_model(self.domain, model, device=str(self.team.device))
+        self.labeller = exact or self.heuristic(model)
 
     def _draw(self, pool: Executor) -> list[Examples]:
         own, *others = self.samplers
@@ -117,9 +115,11 @@ class Training:
             drawing = [pool.submit(sampler.draw, self.labeller) for sampler in others]
             return [own.draw(self.labeller), *(future.result() for future in drawing)]
         examples = own.draw(self.labeller) if self._upcoming is None else self._upcoming()
-        self._upcoming = pool.submit(own.draw, self.labeller).result
-        if self.team.device.type == "cpu":
-            self._upcoming()  # drawing and fitting at once would take twice the threads that were allowed
+        if self.team.device.type == "cpu":  # drawing while it fits would take twice the threads allowed
+            upcoming = own.draw(self.labeller)
+            self._upcoming = lambda: upcoming
+        else:
+            self._upcoming = pool.submit(own.draw, self.labeller).result
         return [examples]
 
     def state(self) -> tuple[Groups, dict[str, Any]]:
@@ -142,3 +142,12 @@ class Training:
                 sampler.restore(state)
         if upcoming := groups.get(f"upcoming{self._names[0]}"):
             self._upcoming = lambda: Examples(**upcoming)
+
+
+def _require_room(domain: Domain, model: ModelSettings) -> None:
+    """The first layer has a row for each value of each cell, so on a graph it grows with the nodes."""
+    weights = domain.rules.cells * domain.values * model.width
+    what, advice = f"a first layer of {weights:,} weights", "lower model.width, or bring your own network"
+    if weights + model.width >= 2**31:  # the compiled network's offsets have 32 bits
+        raise InputError(f"{what} is beyond the limit of {2**31:,}; {advice}")
+    claim_memory(f"training {what}", _BYTES_A_WEIGHT * weights, advice, silent)

@@ -8,11 +8,12 @@ from search.domain import Array, Domain
 from search.expansion import scramble, to_rows
 from search.heuristic import Heuristic
 from search.result import Limits, Status
-from train.beams import look_ahead
+from train.beams import Outlook, look_ahead
 from train.calibration import spread_states
 
 _STATES, _PROVED_STATES, _PROOF_NODES = 1000, 100, 50_000
-_SEARCHES, _SEARCH_WIDTH = 32, 16
+GREEDY_SEARCHES, _SEARCHES, _SEARCH_WIDTH = 200, 32, 16
+_PATIENCE = 32  # without it, searches that go round in circles would take most of the time
 _BANDS = 4
 
 
@@ -22,7 +23,7 @@ class Validation:
     def __init__(self, domain: Domain, truth: Heuristic | None) -> None:
         rng = np.random.default_rng(0)  # the same states for every run, so that curves compare
         self.domain, states = domain, spread_states(domain, _STATES, rng)
-        self._starts = to_rows(domain, states[:200])
+        self._starts = to_rows(domain, states[:GREEDY_SEARCHES])
         self._instances = to_rows(domain, domain.random_states(_SEARCHES, np.random.default_rng(1)))
         if truth is not None:
             distances = truth(states)
@@ -35,7 +36,7 @@ class Validation:
         self.states, self.distances = states[known], distances[known]
 
     def figures(self, heuristic: Heuristic, errors: Array) -> dict[str, float]:
-        found = look_ahead(self.domain, heuristic, self._starts, self.domain.walk_length, width=1).found
+        found = self._look(heuristic, self._starts, 1).found
         return {
             "mean_absolute_error": float(abs(errors).mean()),
             "mean_error": float(errors.mean()),
@@ -56,7 +57,7 @@ class Validation:
 
     def search(self, heuristic: Heuristic) -> dict[str, float]:
         """Narrow beams from random states. The length is of those solved, and the nodes are of all."""
-        outlook = look_ahead(self.domain, heuristic, self._instances, self.domain.walk_length, _SEARCH_WIDTH)
+        outlook = self._look(heuristic, self._instances, _SEARCH_WIDTH)
         costs = outlook.found[np.isfinite(outlook.found)]
         length = {"search_length": float(costs.mean())} if len(costs) else {}
         return {
@@ -64,6 +65,9 @@ class Validation:
             **length,
             "search_nodes": outlook.expanded / _SEARCHES,
         }
+
+    def _look(self, heuristic: Heuristic, rows: Array, width: int) -> Outlook:
+        return look_ahead(self.domain, heuristic, rows, self.domain.walk_length, width, patience=_PATIENCE)
 
 
 def banded(distances: Array, count: int) -> Array:

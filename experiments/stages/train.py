@@ -27,13 +27,7 @@ _NAMING = ("domain.", "train.", "model", "target", "seed")
 
 def run(config: Config) -> Path:
     domain_name, domain = make_domain(config)
-    budget = construct(TrainSettings, config.train, "train.")
-    own = read_conf("model/own") if "module" in config.model else {}
-    model = construct(ModelSettings, own | config.model, "model.")
-    implied = (
-        read_conf("target/deepcubea") if model.kind == "resnet" and "labels" not in config.target else {}
-    )
-    target = construct(TargetSettings, implied | config.target, "target.")
+    budget, model, target = settings_of(config)
     this = _named(config, domain_name, grouped_settings(domain, budget, model, target, config.seed))
     from train.loop import train  # after the checks, since torch takes a second to import
     from train.team import is_leader, share_of
@@ -58,8 +52,25 @@ def run(config: Config) -> Path:
                 replace(this, config=config).record(
                     domain=domain.name, work=facts["states"], unit="states", seconds=facts["seconds"]
                 )
+            if "compile_seconds" in facts:
+                say(
+                    "Training took {seconds} s, and compilation and set-up {compile_seconds} s.".format(
+                        **facts
+                    )
+                )
             say(f"Model: {folder}")
     return this.folder
+
+
+def settings_of(config: Config) -> tuple[TrainSettings, ModelSettings, TargetSettings]:
+    """A module implies `model=own`, and the resnet `target=deepcubea`."""
+    budget = construct(TrainSettings, config.train, "train.")
+    own = read_conf("model/own") if "module" in config.model else {}
+    model = construct(ModelSettings, own | config.model, "model.")
+    implied = (
+        read_conf("target/deepcubea") if model.kind == "resnet" and "labels" not in config.target else {}
+    )
+    return budget, model, construct(TargetSettings, implied | config.target, "target.")
 
 
 def _named(config: Config, domain_name: str, settings: dict[str, Any]) -> Run:

@@ -1,9 +1,12 @@
 """A trained model, and its folder: model.safetensors and manifest.json. Nothing here imports torch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
+import numpy as np
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from search.domain import Array, Symmetry
@@ -13,12 +16,14 @@ from search.files import checksum, read_manifest, write_bytes, write_json
 if TYPE_CHECKING:
     from heuristics.networks.own import OwnNetwork
 
+Kind = Literal["small", "resnet", "own"]
 FORMAT = 1
 WEIGHTS, MANIFEST = "model.safetensors", "manifest.json"
+MISFIT = f"the model is damaged: its {WEIGHTS} is not the network that its {MANIFEST} describes"
 
 
 class Architecture(NamedTuple):
-    kind: Literal["small", "resnet", "own"]
+    kind: Kind
     width: int  # of the first layer
     hidden: int  # of the later ones
     blocks: int = 0  # residual blocks of a resnet
@@ -61,11 +66,16 @@ class Model:
         return replace(self, architecture=self.architecture._replace(actions=0), tensors=tensors)
 
     def save(self, folder: Path) -> None:
-        write_bytes(folder / WEIGHTS, save(self.tensors))
+        write_bytes(folder / WEIGHTS, serialised(self.tensors))
         parts = {"architecture": self.architecture._asdict(), "calibration": self.calibration._asdict()}
         write_json(
             folder / MANIFEST, {"format": FORMAT, "sha256": checksum(folder / WEIGHTS), **parts, **self.facts}
         )
+
+
+def serialised(arrays: Mapping[str, Array], metadata: dict[str, str] | None = None) -> bytes:
+    """Safetensors copies an array's memory as it lies, and never looks at its strides."""
+    return save({name: np.asarray(array, order="C") for name, array in arrays.items()}, metadata)
 
 
 def load_model(folder: Path) -> Model:
@@ -77,10 +87,12 @@ def load_model(folder: Path) -> Model:
     if facts.get("sha256") != checksum(folder / WEIGHTS):
         raise InputError(f"{folder / WEIGHTS} is damaged: its checksum is not the one in {MANIFEST}")
     try:
-        architecture, calibration = (
-            Architecture(**facts.pop("architecture")),
-            Calibration(**facts.pop("calibration")),
-        )
-    except (KeyError, TypeError) as error:
-        raise InputError(f"{folder / MANIFEST} is damaged") from error
-    return Model(architecture, load_file(folder / WEIGHTS), calibration, facts)
+        architecture = Architecture(**facts.pop("architecture"))
+        calibration = Calibration(**facts.pop("calibration"))
+        if architecture.kind in get_args(Kind) and len(calibration.curve) > 1 and calibration.spacing > 0:
+            return Model(architecture, load_file(folder / WEIGHTS), calibration, facts)
+    except (KeyError, TypeError):
+        pass
+    except SafetensorError as error:
+        raise InputError(f"{folder / WEIGHTS} is not a safetensors file") from error
+    raise InputError(f"{folder / MANIFEST} is damaged")

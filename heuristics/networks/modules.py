@@ -1,12 +1,14 @@
 """Torch modules as heuristics, through the batch form."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 from torch import nn
 
-from heuristics.networks.model import Architecture, Model
+from heuristics.networks.model import MISFIT, Architecture, Model
 from heuristics.networks.resnet import ResNet
 from heuristics.networks.small import SmallNetwork
 from search.domain import Array, Domain
@@ -14,26 +16,35 @@ from search.errors import InputError
 from search.heuristic import Heuristic
 
 _AT_ONCE = 10_000
+_CPU = torch.device("cpu")
 
 
 def torch_device(name: str) -> torch.device:
-    if name.partition(":")[0] not in ("cpu", "cuda"):
+    if not (parts := re.fullmatch("cpu|cuda(?::(0|[1-9][0-9]*))?", name)):
         raise InputError(f"device is cpu, cuda or cuda:N, not {name!r}")
-    if name != "cpu" and not torch.cuda.is_available():
-        raise InputError(f"device={name}, but torch finds no CUDA device")
+    if name != "cpu" and int(parts[1] or 0) >= (count := torch.cuda.device_count()):
+        raise InputError(f"device={name}, but the number of CUDA devices that torch finds is {count}")
     return torch.device(name)
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda")
+@contextmanager
+def seeded(seed: int, device: torch.device = _CPU) -> Iterator[None]:
+    """The caller's random streams are left as they were; `torch.manual_seed` would reach every GPU's."""
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed % 2**64)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed % 2**64)
+        yield
 
 
 def new_module(domain: Domain, architecture: Architecture, move_cost: float = 1.0) -> nn.Module:
-    """It maps states to (count, 1 + actions) outputs."""
+    """It maps states to (count, 1 + actions) outputs, in float32 whatever torch's default is."""
     (kind, width, hidden, blocks, _), outputs = architecture, architecture.outputs
     if kind == "small":
-        return SmallNetwork(domain.rules.cells, domain.values, width, hidden, outputs, move_cost)
-    return ResNet(domain.rules.cells, domain.values, width, hidden, blocks, outputs)
+        return SmallNetwork(domain.rules.cells, domain.values, width, hidden, outputs, move_cost).float()
+    return ResNet(domain.rules.cells, domain.values, width, hidden, blocks, outputs).float()
 
 
 def restored_module(domain: Domain, model: Model) -> nn.Module:
@@ -41,7 +52,10 @@ def restored_module(domain: Domain, model: Model) -> nn.Module:
         return model.own.restored(domain, model.architecture.outputs, model.tensors)
     with torch.device("meta"):
         module = new_module(domain, model.architecture)
-    module.load_state_dict({name: torch.from_numpy(t) for name, t in model.tensors.items()}, assign=True)
+    try:
+        module.load_state_dict({name: torch.from_numpy(t) for name, t in model.tensors.items()}, assign=True)
+    except RuntimeError as error:
+        raise InputError(MISFIT) from error
     return module
 
 
@@ -51,10 +65,10 @@ def batch_function(module: nn.Module, device: str = "cpu") -> Callable[[Array], 
     module.to(where).eval()
 
     def evaluate(states: Array) -> Array:
-        with torch.inference_mode(), mixed_precision(where):
+        with torch.inference_mode():
             parts = torch.from_numpy(states.astype(np.int64)).split(_AT_ONCE)
             values = torch.cat([module(part.to(where)) for part in parts])
-        return values.float().cpu().numpy()
+        return values.cpu().double().numpy()
 
     return evaluate
 

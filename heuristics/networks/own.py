@@ -17,6 +17,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from heuristics.networks.modules import seeded
 from search.blame import blaming
 from search.domain import Array, Domain
 from search.errors import InputError
@@ -24,6 +25,7 @@ from search.user_files import load_function
 
 _ENTRY = "make_network"
 _STATES, _OUTPUTS = "probe.states", "probe.outputs"
+_SPARE_SEED = 2**32 - 1  # for copies, which must not start as a run does; torch keeps 32 bits of a seed
 
 
 class OwnNetwork:
@@ -59,14 +61,23 @@ class OwnNetwork:
             module = self._make(domain.rules.cells, domain.values, outputs, **self._options)
         if not isinstance(module, nn.Module) or not any(p.requires_grad for p in module.parameters()):
             raise InputError(f"{self._name} must give a torch.nn.Module that has parameters to train")
-        module = copy.deepcopy(module)  # the learner and the labeller must never be one object
+        try:
+            module = copy.deepcopy(module)  # the learner and the labeller must never be one object
+        except (RuntimeError, TypeError) as error:
+            raise InputError(f"{self._name} cannot be copied: {error}") from error
         module.register_forward_pre_hook(lambda _, inputs: inputs[0].long())
         module.register_forward_hook(checked)
+        if any(map(nn.parameter.is_lazy, module.parameters())):
+            _run(module.eval(), _probes(domain))
+        for parameter in module.parameters():
+            if parameter.dtype == torch.bfloat16:
+                raise InputError(f"{self._name} has bfloat16 weights; keep float32, and use torch.autocast")
+            parameter.data = parameter.data.contiguous()  # fused Adam pairs it with its gradient by address
         return module
 
     def fingerprint(self, domain: Domain, outputs: int) -> str:
         """Of its layers, the code of their classes, and the weights that a ready-made module starts with."""
-        with torch.random.fork_rng(devices=[]):
+        with seeded(_SPARE_SEED):
             module = self.new(domain, outputs)
         digest = hashlib.sha256(repr([repr(module), *_methods(module)]).encode())
         for name, tensor in module.state_dict().items():
@@ -77,17 +88,28 @@ class OwnNetwork:
 
     def probed(self, domain: Domain, outputs: int, tensors: Mapping[str, Array]) -> dict[str, Array]:
         """The weights, and the record that `restored` checks."""
-        states = domain.random_states(16, np.random.default_rng(0)).astype(np.int64)
+        states = _probes(domain)
         return {**tensors, _STATES: states, _OUTPUTS: _run(self._loaded(domain, outputs, tensors), states)}
+
+    def require_restorable(self, domain: Domain, outputs: int, module: nn.Module) -> None:
+        """Labels come from a copy that is made from the weights, so those must say all about `module`."""
+        states = _probes(domain)
+        values = _run(module.cpu().eval(), states)
+        tensors = {name: tensor.numpy() for name, tensor in module.state_dict().items()}
+        if not _agree(values, _run(self._loaded(domain, outputs, tensors), states)):
+            raise InputError(
+                f"a copy of {self._name} with the same weights gives other values: it is random in "
+                "evaluation mode, or has a random tensor that needs register_buffer"
+            )
 
     def restored(self, domain: Domain, outputs: int, tensors: Mapping[str, Array]) -> nn.Module:
         module = self._loaded(domain, outputs, tensors)
-        if not np.allclose(_run(module, tensors[_STATES]), tensors[_OUTPUTS], 1e-3, 1e-3, equal_nan=True):
-            raise self._not_the_same("it gives other values, or is random in evaluation mode")
+        if not _agree(_run(module, tensors[_STATES]), tensors[_OUTPUTS]):
+            raise self._not_the_same("it gives other values")
         return module
 
     def _loaded(self, domain: Domain, outputs: int, tensors: Mapping[str, Array]) -> nn.Module:
-        with torch.random.fork_rng(devices=[]):
+        with seeded(_SPARE_SEED):
             module = self.new(domain, outputs).cpu().eval()
         weights = {
             name: torch.from_numpy(t) for name, t in tensors.items() if name not in (_STATES, _OUTPUTS)
@@ -100,6 +122,14 @@ class OwnNetwork:
 
     def _not_the_same(self, reason: str) -> InputError:
         return InputError(f"{self._name} is not the network that these weights were trained in: {reason}")
+
+
+def _probes(domain: Domain) -> Array:
+    return domain.random_states(16, np.random.default_rng(0)).astype(np.int64)
+
+
+def _agree(values: Array, others: Array) -> bool:
+    return np.allclose(values, others, 1e-3, 1e-3, equal_nan=True)
 
 
 def _run(module: nn.Module, states: Array) -> Array:

@@ -1,5 +1,7 @@
 """DeepCubeA's network (Agostinelli, McAleer, Shmakov and Baldi, 2019)."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 
@@ -22,9 +24,9 @@ class ResNet(nn.Module):
         self.last = nn.Linear(hidden, outputs)
 
     def forward(self, states: Tensor) -> Tensor:
-        inputs = nn.functional.one_hot(states.long(), self.values).flatten(1).to(self.first.dtype)
-        units = self.stem(inputs @ self.first)
-        for block in self.blocks:
-            units = (units + block(units)).relu()
-        with torch.autocast(units.device.type, enabled=False):  # 16 bits cannot tell 50.1 from 50.2
-            return self.last(units.float())
+        inputs = self.first.new_zeros(*states.shape, self.values).scatter_(2, states.long()[..., None], 1)
+        with torch.autocast("cuda", torch.bfloat16) if inputs.is_cuda else nullcontext():
+            units = self.stem(inputs.flatten(1) @ self.first)
+            for block in self.blocks:
+                units = (units + block(units)).relu()
+        return self.last(units.float())  # 16 bits cannot tell 50.1 from 50.2

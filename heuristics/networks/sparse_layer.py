@@ -35,7 +35,8 @@ class SparseLayer(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, table: Tensor, bias: Tensor, states: Array, values: int) -> Tensor:
         count, width = len(states), table.shape[1]
-        clipped, products = np.empty((width // HALF, count, HALF), np.int16), torch.empty(count, width // 2)
+        clipped = np.empty((width // HALF, count, HALF), np.int16)
+        products = table.new_empty(count, width // 2)
         context.saved = states, values, clipped, table.shape
         rows = np.empty((len(table) + 1, BLOCK), np.int16)
         _forward(
@@ -47,7 +48,7 @@ class SparseLayer(torch.autograd.Function):
     def backward(context: Any, slopes: Tensor) -> tuple[Tensor, Tensor, None, None]:
         states, values, clipped, shape = context.saved
         first, users = np.zeros(shape[0] + 2, np.uint32), np.empty(states.size, np.uint32)
-        gradient = torch.empty(shape)
+        gradient = slopes.new_empty(shape)
         floats = slopes.contiguous().numpy()
         levels = min(2**15, 2**31 // len(states)) - 1  # so that no sum of slopes overflows
         step = max(float(floats.max()), -float(floats.min()), 1e-20) / levels

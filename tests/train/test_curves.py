@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams.metadata import SESSION_START_INFO_TAG, parse_session_start_info_plugin_data
 
 from search.domains.tiles import Tiles
+from search.expansion import to_rows
 from search.heuristic import Heuristic
 from tests.oracle import tile_distances
 from tests.train.events import logged
+from train.beams import look_ahead
 from train.curves import Curves, write_settings
 from train.picture import h_against_distance
 from train.validation import Validation
@@ -22,7 +25,6 @@ def test_the_curves_of_a_heuristic_that_reads_half_too_high(tmp_path):
     truth = times_truth(1)
     curves = Curves(tmp_path, 0, {}, validation := Validation(PUZZLE, truth), lambda: 0.0)
     curves.validate("validation", 7, times_truth(1.5), last=True)
-    curves.close()
     values = {tag: points[0][1] for tag, points in logged(tmp_path).items()}
     distances = truth(validation.states)
     bands = [[*tag.rpartition(": ")[2].split(" to "), tag] for tag in values if "by_distance" in tag]
@@ -47,7 +49,6 @@ def test_the_costly_figures_keep_to_their_share_of_the_time(tmp_path, monkeypatc
     for step in range(1, 11):
         now.append(now[-1] + 10)
         curves.validate("validation", step, times_truth(1), last=step == 9)
-    curves.close()
     assert [step for step, _ in logged(tmp_path)["validation/search_nodes"]] == [1, 5, 9]
 
 
@@ -66,3 +67,26 @@ def test_hparams_are_those_of_the_latest_command(tmp_path):
     assert (
         set(hparams) == {"train.steps", "model.options.depth"} and hparams["train.steps"].number_value == 20
     )
+
+
+def test_a_search_that_gets_no_nearer_gives_up():
+    flat = Heuristic("flat", PUZZLE, function=lambda rows: np.ones(len(rows)))
+    rows = to_rows(PUZZLE, np.array([[2, 1, 3, 4, 5, 0]]))  # unsolvable
+    assert look_ahead(PUZZLE, flat, rows, 1000, 1, patience=8).expanded == 9
+    far = np.array([state for state, distance in tile_distances(2, 3).items() if distance == 21])
+    assert look_ahead(PUZZLE, times_truth(1), to_rows(PUZZLE, far), 1000, 1, patience=2).found.tolist() == [
+        21
+    ]
+
+
+def test_tensorboards_own_reader_drops_what_followed_the_checkpoint(tmp_path):
+    validation, reader = Validation(PUZZLE, times_truth(1)), EventAccumulator(str(tmp_path))
+    write_settings(tmp_path, {"seed": 0})
+    curves = Curves(tmp_path, 0, {}, validation, lambda: 0.0)
+    curves.add(8, {"loss": 1.0})
+    sizes = curves.sizes()
+    curves.add(16, {"loss": 2.0})
+    reader.Reload()
+    Curves(tmp_path, 8, sizes, validation, lambda: 0.0).add(12, {"loss": 3.0})
+    for each in (reader, EventAccumulator(str(tmp_path))):
+        assert [point.step for point in each.Reload().Tensors("loss")] == [8, 12]

@@ -9,17 +9,20 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from heuristics.formulas import manhattan
 from heuristics.learned import learned
+from heuristics.networks.model import load_model
 from search.domains.graph import Graph
 from search.domains.tiles import Tiles
 from search.errors import InputError
 from search.expansion import to_rows
 from search.heuristic import Heuristic
 from tests.oracle import graph_distances, slide, tile_distances
+from train.best import Best
 from train.calibration import calibrate, fit_curve
 from train.centring import Centring
 from train.checkpoint import read_checkpoint
 from train.folder import CHECKPOINT
-from train.loop import decline, train
+from train.learner import Learner
+from train.loop import train
 from train.sampling import Sampler
 from train.settings import ModelSettings, TargetSettings, TrainSettings
 from train.training import Training
@@ -119,12 +122,16 @@ def test_a_centred_step_moves_the_mean_sum_only_by_its_bias():
     torch.testing.assert_close(inputs @ table + bias, -centred @ centred.T @ slopes, rtol=0, atol=1e-3)
 
 
-def test_a_directed_weighted_graph_with_a_dead_end_is_learned(tmp_path):
+@pytest.mark.parametrize("unit", [1, 1e-7])
+def test_a_directed_weighted_graph_with_a_dead_end_is_learned(unit, tmp_path):
     edges = [(f"n{i}", f"n{i - 1}", 10.0 * i) for i in range(1, 8)] + [("n7", "n2", 5.0), ("n5", "trap", 1.0)]
-    graph, distances = Graph(edges, "n0"), graph_distances(edges, "n0")
+    graph, distances = (
+        Graph([(a, b, cost * unit) for a, b, cost in edges], "n0"),
+        graph_distances(edges, "n0"),
+    )
     folder = train(graph, tmp_path, settings=TrainSettings(steps=800), model=TINY)
     values = learned(graph, folder)(np.array([graph.parse(node) for node in distances]))
-    assert values == pytest.approx(list(distances.values()), abs=12)
+    assert values / unit == pytest.approx(list(distances.values()), abs=12)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -183,10 +190,33 @@ def test_a_diverged_run_stops_and_keeps_a_good_checkpoint(rate, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("best", "final", "warns"), [(0.19, 0.01, True), (0.9, 0.6, False), (0.05, 0, False)]
+    ("best", "latest", "worse"), [(0.19, 0.01, True), (0.9, 0.6, True), (0.56, 0.44, False), (0.05, 0, False)]
 )
-def test_a_decline_is_a_large_fall_that_noise_cannot_explain(best, final, warns):
-    assert bool(decline(best, final)) == warns
+def test_a_decline_is_a_large_fall_that_noise_cannot_explain(best, latest, worse):
+    assert Best(256, best, latest).beats_latest == worse
+
+
+def test_a_run_that_declines_saves_its_best_network_even_if_it_is_broken(tmp_path, monkeypatch):
+    domain, run_round, lines = Tiles(2, 3), Training.run_round, []
+    model = replace(TINY, decay=1.0)  # so that the shorter run is the start of the longer
+
+    def run(name, steps):
+        settings = TrainSettings(steps=steps)
+        return train(domain, tmp_path / name, settings=settings, model=model, progress=lines.append)
+
+    def forget(training, *arguments):
+        loss = run_round(training, *arguments)
+        training.learner.module.last.weight.data *= training.step <= 256
+        return loss
+
+    monkeypatch.setattr(Training, "run_round", forget)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("train.loop.calibrate", lambda *_: 1 / 0)
+        run("long", 264)
+    long, short = load_model(run("long", 264)), load_model(run("short", 256))
+    assert (long.facts["steps"], long.facts["kept_step"]) == (264, 256)
+    assert long.facts["sha256"] == short.facts["sha256"]
+    assert sum("the network of step 256" in line for line in lines) == 2
 
 
 @pytest.mark.parametrize(("threshold", "learns"), [(None, True), (1e-9, False)])
@@ -227,3 +257,19 @@ def test_impossible_settings_are_refused(tmp_path):
         train(PUZZLE, tmp_path, target=TargetSettings(labels="exact"))
     with pytest.raises(InputError, match="cpu, cuda"):
         train(PUZZLE, tmp_path, device="tpu")
+    with pytest.raises(InputError, match="beyond the limit"):
+        train(PUZZLE, tmp_path, model=ModelSettings(width=2**25))
+
+
+def test_the_clock_ends_a_round_early_and_leaves_set_up_out(tmp_path, monkeypatch):
+    now = [0.0]
+
+    def lasting(seconds, function):
+        return lambda *arguments: now.append(now[-1] + seconds) or function(*arguments)
+
+    monkeypatch.setattr("time.perf_counter", lambda: now[-1])
+    monkeypatch.setattr(Learner, "step", lasting(1, Learner.step))
+    monkeypatch.setattr(Learner, "__init__", lasting(50, Learner.__init__))
+    settings, model = TrainSettings(seconds=2.5), replace(TINY, calibrate=False)
+    facts = load_model(train(PUZZLE, tmp_path, settings=settings, model=model, truth=oracle(PUZZLE))).facts
+    assert (facts["steps"], facts["seconds"], facts["compile_seconds"]) == (3, 3, 50)

@@ -1,0 +1,118 @@
+"""What users' modules, devices and global settings of torch may do to training."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load
+from torch import nn
+
+from heuristics.formulas import manhattan
+from heuristics.learned import learned
+from heuristics.networks.model import load_model, serialised
+from heuristics.networks.modules import seeded, torch_device
+from search.domains.tiles import Tiles
+from search.errors import InputError
+from train.learner import Learner
+from train.loop import train
+from train.sampling import Sampler
+from train.settings import ModelSettings, TargetSettings, TrainSettings
+
+PUZZLE = Tiles(3, 3)
+STATES = PUZZLE.random_states(50, np.random.default_rng(0))
+
+
+class Mixing(nn.Module):
+    def __init__(self, cells, values, outputs, variant="plain"):
+        super().__init__()
+        weights = torch.randn(4, 2 * cells).T
+        self.weights = nn.Parameter(weights if variant == "transposed" else weights.contiguous())
+        self.embedding = nn.Embedding(values, 2, sparse=variant == "sparse")
+        self.last = nn.LazyLinear(outputs) if variant == "lazy" else nn.Linear(4, outputs)
+        self.unsaved = torch.randn(4) if variant == "unsaved" else 0
+        self.last.to(torch.bfloat16 if variant == "bfloat16" else torch.float32)
+
+    def forward(self, states):
+        return self.last(self.embedding(states).flatten(1) @ self.weights + self.unsaved)
+
+
+def trained(out, **keys):
+    model = ModelSettings(**keys, batch_size=64, calibrate=False, learning_rate=0.1)
+    return train(PUZZLE, out, settings=TrainSettings(steps=24), model=model, truth=manhattan(PUZZLE))
+
+
+def values_of(variant, out):
+    folder = trained(out / str(variant), kind="own", module=Mixing, options={"variant": variant})
+    return learned(PUZZLE, folder, module=Mixing)(STATES)
+
+
+@pytest.mark.parametrize("variant", ["transposed", "sparse", "lazy"])
+def test_how_a_module_keeps_its_weights_does_not_change_what_it_learns(variant, tmp_path):
+    plain = values_of("plain", tmp_path)
+    assert values_of(variant, tmp_path) == pytest.approx(plain, abs=1e-3)
+    assert (plain > manhattan(PUZZLE)(STATES)).any()
+
+
+@pytest.mark.parametrize(
+    ("variant", "message"), [("unsaved", "register_buffer"), ("bfloat16", "keep float32"), (nn.ReLU, "JSON")]
+)
+def test_a_module_that_could_not_be_opened_again_is_refused_before_training(variant, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        values_of(variant, tmp_path)
+    assert not list(tmp_path.rglob("*.safetensors"))
+
+
+def test_a_default_of_float64_changes_nothing_but_the_first_weights(tmp_path):
+    usual = learned(PUZZLE, trained(tmp_path / "32", width=128, hidden=16))(STATES)
+    torch.set_default_dtype(torch.float64)
+    try:
+        folder = trained(tmp_path / "64", width=128, hidden=16)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert {tensor.dtype.name for tensor in load_model(folder).tensors.values()} == {"float32"}
+    assert abs(learned(PUZZLE, folder)(STATES) - usual).mean() < 2
+
+
+def test_a_search_with_a_torch_model_keeps_to_its_threads(tmp_path):
+    folder, before = trained(tmp_path, kind="resnet", width=8, hidden=8), torch.get_num_threads()
+    learned(PUZZLE, folder, threads=before + 1)
+    during = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert during == before + 1
+
+
+@pytest.mark.parametrize(
+    "keys", [{"kind": "resnet", "width": 8, "hidden": 8, "blocks": 1}, {"kind": "own", "module": Mixing}]
+)
+def test_weights_batches_and_gradients_are_all_on_the_device(keys):
+    """The meta device stands in for a GPU: it too refuses to mix with the CPU, or to become an array."""
+    team = SimpleNamespace(device=torch.device("meta"))
+    learner = Learner(PUZZLE, ModelSettings(**keys, actions=True), 1.0, 0, team)
+    examples = Sampler(PUZZLE, TargetSettings(), 64, np.random.default_rng(0), 4).draw(manhattan(PUZZLE))
+    loss, *gradients = learner._gradients(examples)
+    assert loss.is_meta and [(g.shape, g.device) for g in gradients] == [
+        (p.shape, team.device) for p in learner.parameters
+    ]
+
+
+def test_a_device_is_one_that_exists(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    assert [torch_device(name).index for name in ("cpu", "cuda", "cuda:1")] == [None, None, 1]
+    for name in ("cuda:2", "cuda:x", "cuda:01", "cpu:0"):
+        with pytest.raises(InputError, match=name):
+            torch_device(name)
+
+
+def test_seeding_leaves_the_callers_streams_alone(monkeypatch):
+    monkeypatch.setattr("torch.cuda.manual_seed_all", pytest.fail)
+    before = torch.get_rng_state()
+    with seeded(2**64 + 5):
+        assert torch.rand(3).equal(torch.rand(3, generator=torch.Generator().manual_seed(5)))
+    assert torch.get_rng_state().equal(before)
+
+
+def test_arrays_are_stored_by_value_whatever_their_strides():
+    arrays = {"turned": np.arange(6).reshape(2, 3).T, "gapped": np.arange(6)[::2], "scalar": np.array(1.5)}
+    stored = load(serialised(arrays))
+    assert {name: stored[name].tolist() for name in arrays} == {n: a.tolist() for n, a in arrays.items()}
