@@ -8,11 +8,11 @@ from heuristics.partitions import Partition, patterns_of
 from heuristics.pdb_lookup import greatest_entry
 from heuristics.pdb_table import PatternTable, fetch_tables
 from heuristics.tables import TableSource, in_memory
-from search.algorithms.backward_layers import Progress, silent
 from search.domain import Domain
 from search.domains.tiles import Tiles
 from search.errors import InputError
 from search.heuristic import Heuristic
+from search.progress import Progress, silent
 
 
 def pattern_database(

@@ -9,11 +9,11 @@ import numpy as np
 
 from heuristics.partitions import Pattern
 from heuristics.tables import TableSource, claim_memory
-from search.algorithms.backward_layers import Progress
 from search.algorithms.backward_sweep import sweep
 from search.domain import Array, Domain, Ranking
 from search.errors import InputError
 from search.jit import Kernel
+from search.progress import Progress
 
 _MOST_ENTRIES = 2**32  # a search keeps an index in 32 bits
 ADVICE = "use smaller patterns"

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from search.algorithms.backward_layers import Progress
 from search.domain import Array
 from search.errors import InputError
 from search.jit import compile_seconds
 from search.memory import MEGABYTE, free_megabytes
+from search.progress import Progress
 
 # (spec, build) -> (the table, the seconds that its build took). The spec is JSON and holds all that affects
 # the table, so a source may return a read-only copy that it kept instead of calling `build`.

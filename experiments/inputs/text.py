@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from heuristics.tables import claim_memory
-from search.algorithms.backward_layers import silent
 from search.errors import InputError
 from search.memory import MEGABYTE
+from search.progress import silent
 
 S = TypeVar("S")
 T = TypeVar("T")

@@ -10,11 +10,11 @@ from heuristics.additive.sweep import additive_table
 from heuristics.partitions import Partition, patterns_of
 from heuristics.pdb_table import ADVICE, PatternTable, fetch_tables
 from heuristics.tables import TableSource, claim_memory
-from search.algorithms.backward_layers import Progress
 from search.domain import Array
 from search.domains.tile_partitions import BLOCKS
 from search.domains.tiles import Tiles
 from search.heuristic import Heuristic
+from search.progress import Progress
 
 _SMALL = 2**20  # entries in all, up to which the blank is kept unasked
 

@@ -13,18 +13,11 @@ import numpy as np
 
 from heuristics.additive.regions import Regions, regions_of
 from heuristics.partitions import Pattern
-from search.algorithms.backward_layers import (
-    Layer,
-    Progress,
-    fill_layers,
-    find_equal,
-    in_parallel,
-    mark,
-    unreached,
-)
+from search.algorithms.backward_layers import Layer, fill_layers, find_equal, in_parallel, mark, unreached
 from search.domain import Array
 from search.domains.tiles import Tiles
 from search.jit import Kernel
+from search.progress import Progress
 from search.structures.ranking import digit_weights
 
 # An entry takes a nanosecond or so in most layers, and threads hold Python's lock between ranges.

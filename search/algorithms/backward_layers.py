@@ -16,8 +16,8 @@ from search.domain import Array
 from search.errors import InputError
 from search.intrinsics import match_32, trailing_zeros
 from search.jit import hook
+from search.progress import Progress
 
-Progress = Callable[[str], None]
 _ENTRIES_AT_ONCE = 2**18  # Ctrl-C is heard between these
 _FILLED_AT_ONCE = 2**23
 _DEEP, _THIN = 128, 256  # from this depth on, a layer is thin if the table has so many times its entries
@@ -30,10 +30,6 @@ class Layer(NamedTuple):
     depth: int
     frontier: int  # entries at that depth
     remaining: int  # entries not reached yet
-
-
-def silent(line: str) -> None:
-    pass
 
 
 def unreached(table: Array) -> Any:

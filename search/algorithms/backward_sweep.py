@@ -12,19 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from search.algorithms.backward_layers import (
-    Layer,
-    Progress,
-    fill_layers,
-    find_equal,
-    mark,
-    silent,
-    unreached,
-)
+from search.algorithms.backward_layers import Layer, fill_layers, find_equal, mark, unreached
 from search.domain import Array, Domain, Ranking, Rules
 from search.expansion import copy_hook, to_rows
 from search.intrinsics import prefetch
 from search.jit import Hook, Kernel, hook
+from search.progress import Progress, silent
 
 _BLOCK = 2048  # entries whose moves are made together, one action at a time, so that branches are predicted
 

@@ -5,35 +5,23 @@ from typing import Any
 import numpy as np
 
 from search.domain import Array, Domain, Ranking
-from search.expansion import successors, to_rows
 from search.jit import hook
+from search.settling import settle, states_of
 
 MOST_LISTED = 1_000_000
-_MOVES_AT_ONCE = 2**16
 
 
 def solvable_states(domain: Domain) -> Array | None:
-    """(count, cells) in rising order, or None if there are more than MOST_LISTED. Cells are bytes."""
-    backward, cells = domain.backward(), domain.rules.cells
-    queue = [state.tobytes() for state in domain.goals]
-    seen, done = set(queue), 0
-    while done < len(queue) <= MOST_LISTED:
-        batch = queue[done : done + _MOVES_AT_ONCE // backward.branching + 1]
-        children = successors(backward, to_rows(domain, _states(batch, cells))).rows[:, :cells]
-        new = set(np.ascontiguousarray(children).view(f"V{cells}").ravel().tolist()) - seen
-        seen |= new
-        queue += new
-        done += len(batch)
-    return _states(sorted(queue), cells) if len(queue) <= MOST_LISTED else None
+    """(count, cells) in rising order, or None if there are more than MOST_LISTED."""
+    if len(nodes := settle(domain, most=MOST_LISTED)) > MOST_LISTED:
+        return None
+    states = states_of(domain, nodes)
+    return states[np.lexsort(states.T[::-1])]
 
 
 def listed_ranking(size: int) -> Ranking:
     """For a domain whose `data` begins with its `solvable_states`."""
     return Ranking(size, _rank, _unrank)
-
-
-def _states(keys: list[bytes], cells: int) -> Array:
-    return np.frombuffer(b"".join(keys), np.uint8).reshape(-1, cells).copy()
 
 
 @hook

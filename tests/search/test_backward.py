@@ -3,9 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from search.algorithms.backward_layers import fill_layers, silent, unreached
+from search.algorithms.backward_layers import fill_layers, unreached
 from search.algorithms.backward_sweep import ranks, unranks
 from search.domains.pancake import Pancake
+from search.progress import silent
 from search.structures.ranking import placement_ranking
 
 

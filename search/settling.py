@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from search.algorithms.backward_layers import Progress, silent
 from search.domain import Array, Domain, Rules
 from search.errors import InputError
 from search.expansion import copy_hook, to_rows
 from search.jit import Kernel, hook
 from search.memory import MEGABYTE, free_megabytes
+from search.progress import Progress, silent
 from search.structures.heap import ENTRY, heap_pop, heap_push
 from search.structures.node_table import (
     MOST_NODES,
@@ -31,8 +31,11 @@ _FIELDS: list[tuple[str, Any]] = [("distance", np.float64)]
 _STATE = np.dtype([("expanded", np.int64), ("queued", np.int64), ("distance", np.float64)])
 
 
-def settle(domain: Domain, depth: float = np.inf, progress: Progress = silent) -> Array:
-    """A record for each state within `depth` of a goal: its packed `key` and its `distance`."""
+def settle(domain: Domain, depth: float = np.inf, progress: Progress = silent, most: float = np.inf) -> Array:
+    """A record for each state within `depth` of a goal: its packed `key` and its `distance`.
+
+    It may end, with distances unsettled, once it has more than `most`.
+    """
     backward, rules, weighted = domain.backward(), domain.rules, not domain.unit_costs
     kernel, room = _settler(backward.rules, weighted), backward.branching + 1
     goals, key = to_rows(domain, domain.goals), np.zeros(packing(rules).words, np.uint64)
@@ -41,6 +44,8 @@ def settle(domain: Domain, depth: float = np.inf, progress: Progress = silent) -
     rows = np.concatenate([goals, goals[:1]])  # at least two, which the kernel goes on to work in
     while not kernel(backward.data, table, heap, state, float(depth), room, rows, key):
         count, (_, queued, distance) = int(table.count[0]), state[0].item()
+        if count > most:
+            break
         progress(f"distance {distance:g}: {count:,} states")
         if queued + room > len(heap):
             heap = extended(heap, queued, 2 * len(heap))
