@@ -1,6 +1,9 @@
 """Lists of states, for any domain: a table, or one state a line."""
 
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from experiments.inputs.formats import Instance
@@ -10,6 +13,8 @@ from search.domain import Domain
 from search.errors import InputError
 
 _LISTED = ("optimal", "tolerance")
+_UNTITLED = "; a title is led by #, and a table needs a column named `state`"
+_LAST_NUMBER = re.compile(r"[\s,;]\d+$")
 _NUMBERED = re.compile(r"(\d+)[\s,;:.)]++(.+)")
 
 
@@ -24,7 +29,7 @@ def read_instances(path: Path, domain: Domain) -> list[Instance]:
         states = table.parsed("state", domain.parse)
     except InputError as error:
         untitled = header is None and not accepts(domain.parse, table.columns["state"][0])
-        raise InputError(f"{error}{'; a table needs a column named `state`' * untitled}") from error
+        raise InputError(f"{error}{_UNTITLED * untitled}") from error
     ids = (name or str(number) for number, name in enumerate(table.parsed("id", str)))
     return list(map(Instance, ids, states, *(table.numbers(key, optional=True) for key in _LISTED)))
 
@@ -36,20 +41,56 @@ def state_column(path: Path) -> list[str]:
 
 
 def _plain(path: Path, content: str, domain: Domain) -> Table:
-    """The first state decides whether all are led by a number, so that a slip is not taken for one."""
-    table, numbered = Table(path, [], {"id": [], "state": []}), None
+    """The first state decides how all are written, so that a slip is not taken for another way."""
+    is_state = partial(accepts, domain.parse)
+    lines = dict(_state_lines(content, is_state))
+    top = min(lines, default=0)
+    if len(lines) > 1 and _counts_columns(lines[top]):
+        raise InputError(
+            f"{path}, line {top}: this may be a state or the numbers of the columns; "
+            "lead it with # to leave it out, or put a line `state` above it"
+        )
+    if lines and not is_state(lines[top]):
+        if is_state(_numbered(lines[top])[1]):
+            return _numbered_table(path, lines, is_state)
+        if is_state((boards := _boards(lines))[top]):
+            lines = boards
+    return Table(path, list(lines), {"state": list(lines.values())})
+
+
+def _state_lines(content: str, is_state: Callable[[str], bool]) -> Iterator[tuple[int, str]]:
+    """Without comments, and without the brackets round a whole list."""
     for line, text in filled_lines(content):
-        if text[0] == text[-1] == '"' and not accepts(domain.parse, text):
+        if text[0] == text[-1] == '"' and not is_state(text):
             text = text[1:-1]  # as a spreadsheet saves a cell that has commas
-        if text.startswith("#") and not accepts(domain.parse, text):
-            continue
-        match = _NUMBERED.fullmatch(text)
-        if numbered is None:
-            numbered = (
-                not accepts(domain.parse, text) and match is not None and accepts(domain.parse, match[2])
-            )
-        name, state = match.groups() if numbered and match else ("", text)
-        table.lines.append(line)
-        table.columns["id"].append(name)
-        table.columns["state"].append(state)
-    return table
+        if not (text.startswith("#") or text in ("[", "]")) or is_state(text):
+            yield line, text
+
+
+def _counts_columns(text: str) -> bool:
+    """As the header that pandas writes above an array, which is also a state of many puzzles."""
+    cells = text.removeprefix(",").split(",")
+    return len(cells) > 1 and cells == list(map(str, range(len(cells))))
+
+
+def _numbered_table(path: Path, lines: dict[int, str], is_state: Callable[[str], bool]) -> Table:
+    ids, states = map(list, zip(*map(_numbered, lines.values()), strict=True))
+    counted = len(ids) > 1 and all(a and b and float(a) + 1 == float(b) for a, b in pairwise(ids))
+    if not counted and all(is_state(_LAST_NUMBER.sub("", text)) for text in lines.values()):
+        raise InputError(
+            f"{path}, line {min(lines)}: the first number may be an id, or the last a cost; "
+            "make the file a table, with a header such as id,state or state,optimal"
+        )
+    return Table(path, list(lines), {"id": ids, "state": states})
+
+
+def _numbered(text: str) -> tuple[str, str]:
+    match = _NUMBERED.fullmatch(text)
+    return (match[1], match[2]) if match else ("", text)
+
+
+def _boards(lines: dict[int, str]) -> dict[int, str]:
+    """Lines with no gap between them are the rows of one state."""
+    runs = groupby(enumerate(lines), lambda pair: pair[1] - pair[0])
+    blocks = ([line for _, line in run] for _, run in runs)
+    return {block[0]: "\n".join(lines[line] for line in block) for block in blocks}

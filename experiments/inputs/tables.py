@@ -60,7 +60,7 @@ def find_header(text: str, columns: Sequence[str]) -> Header | None:
     """The first line that names all `columns`, in any case."""
     for above, line in enumerate(islice(io.StringIO(text), TITLE_LINES)):
         for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
-            if set(columns) <= set(_names(line, delimiter)):
+            if set(columns) <= {_name(cell.strip().strip('"')) for cell in line.split(delimiter)}:
                 return Header(above, delimiter, columns)
     return None
 
@@ -79,7 +79,7 @@ def parse_table(path: Path, text: str, header: Header, parse: Callable[[str], An
     titles = list(islice(file, header.above))
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        names = [name.strip().lower() for name in next(reader)]
+        names = list(map(_name, next(reader)))
         if len(set(filter(None, names))) < len(names) - names.count(""):
             twice = next(name for name in names if name and names.count(name) > 1)
             raise InputError(f"the column {twice} appears twice")
@@ -141,5 +141,6 @@ def parse_number(text: str, what: str, mark: str = ".", signed: bool = False) ->
     return number
 
 
-def _names(line: str, delimiter: str) -> list[str]:
-    return [name.strip().strip('"').strip().lower() for name in line.split(delimiter)]
+def _name(cell: str) -> str:
+    """numpy.savetxt leads a header with #."""
+    return cell.strip().lstrip("# ").lower()

@@ -109,9 +109,8 @@ def test_kept_rows_are_judged_by_the_tolerance_that_is_listed_now(hstar):
     for tolerance, matched in [("NA", 0), ("0.5", 2), ("", 0)]:
         Path("set.csv").write_text("state,optimal,tolerance\n" + f"1 2 3 4 5 6 7 0 8,0.7,{tolerance}\n" * 2)
         printed = hstar("solve heuristic=manhattan search=astar instances=set.csv out=runs/a")
-        assert f"{matched} of 2 at the listed optimum" in printed and ("Keeping" in printed) == (
-            tolerance != "NA"
-        )
+        assert f"{matched} of 2 at the listed optimum" in printed
+        assert ("Keeping" in printed) == (tolerance != "NA")
 
 
 def test_the_tables_of_a_focal_bound_are_counted(hstar, summary):
