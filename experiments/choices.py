@@ -7,16 +7,15 @@ from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, get_args
 
 from omegaconf import OmegaConf
 
 from experiments.config import Group
-from experiments.files import digest
 from experiments.options import convert, parameters, unknown
 from search.domain import Domain
 from search.errors import InputError
-from search.files import checksum
+from search.files import checksum, digest
 from search.heuristic import Heuristic
 
 # Parameters that a stage supplies, which are therefore not keys.
@@ -61,10 +60,9 @@ class Choice:
 
     @property
     def _deciding(self) -> dict[str, Any]:
-        """A model accepts no module but the one that it was trained in, so that adds nothing to it."""
-        return {
-            key: value for key, value in self.options.items() if (self.name, key) != ("learned", "module")
-        }
+        """Without the keys that the target marks as `Annotated[..., "not a setting"]`."""
+        marked = {k for k, p in parameters(self.target).items() if "not a setting" in get_args(p.annotation)}
+        return {key: value for key, value in self.options.items() if key not in marked}
 
 
 def facts_of(domain: Domain) -> dict[str, Any]:

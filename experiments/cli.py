@@ -7,9 +7,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from experiments.help import CHAIN, OVERVIEW, stage_help
+from experiments.help import OVERVIEW, stage_help
+from experiments.options import unknown
 from experiments.stages import STAGES
-from experiments.terminal import warn
+from experiments.terminal import say, warn
 from search.errors import InputError
 
 INTERRUPTED = 130
@@ -28,17 +29,29 @@ def main() -> None:
 
 def run(argv: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
-    chain = argv[0].split(",") if argv and "," in argv[0] else []
-    parser = _parser(chain if set(chain) <= STAGES.keys() else [])
+    parser = _parser()
     arguments, words = parser.parse_known_args(argv)
-    if arguments.stage is None:
-        parser.print_help()
-        return 2
-    from experiments.sweeps import run_command
-
     try:
-        stages = list(dict.fromkeys(arguments.stage.split(",")))
-        run_command(stages, words, sweep=arguments.multirun, config_dir=arguments.config_dir)
+        for flag in (word for word in words if word.startswith("-")):
+            raise InputError(
+                f"unknown flag {flag}. `hstar --help` lists the flags; a key is typed as key=value"
+            )
+        if arguments.version:
+            from importlib.metadata import version
+
+            say(f"hstar {version('hstar')}")
+            return 0
+        stages = list(dict.fromkeys(words[0].split(","))) if words else []
+        for name in (name for name in stages if name not in STAGES):
+            raise unknown("stage", name, STAGES)
+        if arguments.help or not stages:
+            parser.description = stage_help(stages) if stages else OVERVIEW
+            parser.print_help()
+            parser.exit(0 if arguments.help else 2)
+        from experiments.command import run_command
+
+        folder = arguments.config_dir and arguments.config_dir.expanduser()
+        run_command(stages, words[1:], sweep=arguments.multirun, config_dir=folder, show=arguments.cfg)
     except (InputError, OSError) as error:
         warn(f"hstar: {error}")
         return 1
@@ -48,32 +61,21 @@ def run(argv: Sequence[str]) -> int:
     return 0
 
 
-def _parser(chain: list[str]) -> argparse.ArgumentParser:
+def _parser() -> argparse.ArgumentParser:
+    """The flags, by Hydra's names. They may stand anywhere among the stage and its keys."""
     parser = argparse.ArgumentParser(
         prog="hstar",
         usage="hstar <stage> [-m] [key=value ...]",
-        description="Learned heuristics, pattern databases and heuristic search.",
-        epilog=OVERVIEW,
         formatter_class=argparse.RawDescriptionHelpFormatter,
+        add_help=False,
     )
-    stages = parser.add_subparsers(dest="stage", title="stages", metavar="<stage>")
-    for names in [chain] if chain else [*([name] for name in STAGES), CHAIN]:
-        summary = "; then ".join(STAGES[name].summary for name in names)
-        command = stages.add_parser(
-            ",".join(names),
-            help=summary if len(names) == 1 else "any stages joined by commas run in turn",
-            prog=f"hstar {','.join(names)}",
-            usage="%(prog)s [-m] [key=value ...]",
-            description=summary,
-            epilog=stage_help(names),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        command.add_argument(
-            "-m", "--multirun", action="store_true", help="sweep over values such as seed=0,1,2"
-        )
-        command.add_argument(
-            "--config-dir", type=Path, metavar="DIR", help="a folder of your own config groups"
-        )
+    add = parser.add_argument
+    add("-h", "--help", action="store_true", help="list the stages, or a stage's keys")
+    add("-m", "--multirun", action="store_true", help="sweep over values such as seed=0,1,2")
+    add("-c", "--cfg", choices=("job", "hydra", "all"), help="show the config, and run nothing")
+    add("--resolve", action="store_true", help=argparse.SUPPRESS)  # --cfg always does
+    add("-cd", "--config-dir", type=Path, metavar="DIR", help="a folder of your own config groups")
+    add("--version", action="store_true", help="show the version")
     return parser
 
 

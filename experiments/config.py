@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,17 @@ from search.errors import InputError
 
 GROUPS = ("domain", "heuristic", "search", "model", "target", "experiment")
 TRAINING_KEYS = ("train", "model", "target")
-NOT_KEYS = ("stage", "words", "swept", "config_dir", "jobs_at_once")
+NOT_KEYS = ("stage", "words", "swept", "config_dir", "jobs_at_once", "check_only")
 Group = dict[str, Any]
 
 
 def by_key(words: Iterable[str]) -> dict[str, str]:
     """Of words such as `seed=1`. The last of a key wins."""
     return dict(word.partition("=")[::2] for word in words)
+
+
+def as_words(typed: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(key if key.startswith("~") else f"{key}={text}" for key, text in typed.items())
 
 
 def allowed_cores() -> int:
@@ -72,6 +76,7 @@ class Config:
     swept: dict[str, str] = field(default_factory=dict)  # those in which the jobs of its sweep differ
     config_dir: Path | None = None
     jobs_at_once: int = 1  # that share this machine's cores and memory
+    check_only: bool = False  # the stage stops when it would claim its folder
 
     def __post_init__(self) -> None:
         counts = {"first": self.first, "threads": self.threads}

@@ -5,9 +5,15 @@ from pathlib import Path
 
 from experiments.stages import COMMON_KEYS, STAGES
 
-CHAIN = ["train", "solve", "report"]
+_CHAIN = ["train", "solve", "report"]
 _CHAIN_KEYS = "-m seed=0,1,2 train.steps=3000 instances=random:100 out=runs/seeds"
-OVERVIEW = f"""examples:
+_STAGES = "\n".join(f"  {name:<16}{stage.summary}" for name, stage in STAGES.items())
+OVERVIEW = f"""Learned heuristics, pattern databases and heuristic search.
+
+stages (those joined by commas run in turn):
+{_STAGES}
+
+examples:
   hstar reproduce experiment=quickstart
   hstar solve state=8,6,7,2,5,4,3,0,1
   hstar train,solve,report {_CHAIN_KEYS}
@@ -51,14 +57,15 @@ def stage_help(names: list[str]) -> str:
     own = [key for name in names for key in STAGES[name].keys]
     lines = [_line(key, _KEYS[key].format(_options(key))) for key in dict.fromkeys([*own, *COMMON_KEYS])]
     examples = [f"  hstar {name} {words}".rstrip() for name in names for words in STAGES[name].examples]
-    if set(CHAIN) & set(names):
-        examples.append(f"  hstar {','.join(CHAIN)} {_CHAIN_KEYS}")
+    if set(_CHAIN) & set(names):
+        examples.append(f"  hstar {','.join(_CHAIN)} {_CHAIN_KEYS}")
     return "\n".join(
         [
-            "keys (with defaults):",
+            "; then ".join(STAGES[name].summary for name in names),
+            "\nkeys (with defaults):",
             *lines,
             _line("hydra/launcher", _LAUNCHERS),
-            "\nA misspelt key, such as search.x=1, is answered with all the keys of its group.\n\nexamples:",
+            "\n--cfg job shows every key of the options that a command selects.\n\nexamples:",
             *examples,
         ]
     )

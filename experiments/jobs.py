@@ -1,17 +1,21 @@
 """One job of a sweep, and the record in its folder of how it stands."""
 
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from experiments.config import Config
 from experiments.files import write_text
-from experiments.runs import FORMAT, JOB_SUFFIX
+from experiments.runs import FORMAT, JOB_SUFFIX, Checked
 from experiments.stages import run_stage
 from experiments.terminal import warn
 from search.errors import InputError
 from search.files import read_manifest, write_json
+
+_TRACEBACK = ".error.txt"
 
 
 @dataclass(frozen=True)
@@ -27,25 +31,36 @@ class Job:
 
     @property
     def traceback(self) -> Path:
-        return self.folder / f"{self.config.stage}.error.txt"
+        return self.folder / (self.config.stage + _TRACEBACK)
 
     def plan(self) -> None:
-        """A finished job is run too, since only its stage can tell whether an input has changed."""
-        finished = False
-        with suppress(InputError):  # a damaged record holds no work
-            finished = self.record.exists() and read_manifest(self.record, FORMAT).get("status") == "finished"
-        if self.config.overwrite or not finished:
+        if not self._finished():
             self._note("planned")
+
+    def is_up_to_date(self) -> bool:
+        """Whether it finished, its files are untouched since, and its stage finds the same inputs."""
+        record = self._finished()
+        if not record.get("files") or record["threads"] != self.config.threads:
+            return False
+        with suppress(Exception):  # which the job will meet again, and report
+            try:
+                if _stamps(map(Path, record["files"])) == record["files"]:
+                    run_stage(replace(self.config, check_only=True))
+            except Checked as checked:
+                return bool(checked.args[0])
+        return False
 
     def run(self, *, jobs_at_once: int, requeued: bool) -> str:
         """Returns why it failed, or nothing."""
         warn(f"[{self.name}]")
         overwrite = self.config.overwrite and not requeued  # what lies there now is its own work
         try:
-            run_stage(replace(self.config, jobs_at_once=jobs_at_once, overwrite=overwrite))
+            folder = run_stage(replace(self.config, jobs_at_once=jobs_at_once, overwrite=overwrite))
         except Exception as error:
             return self.fail(error)
-        self._note("finished")
+        files = [*folder.glob("[!.]*"), *folder.glob("model/*")] if folder else []
+        outputs = (path for path in files if not path.name.endswith((JOB_SUFFIX, _TRACEBACK)))
+        self._note("finished", files=_stamps(outputs), threads=self.config.threads)
         return ""
 
     def fail(self, error: BaseException) -> str:
@@ -56,7 +71,19 @@ class Job:
         write_text(self.traceback, "".join(traceback.format_exception(error)))
         return message
 
-    def _note(self, status: str, message: str = "") -> None:
-        facts = {"format": FORMAT, "stage": self.config.stage, "status": status, "message": message}
+    def _finished(self) -> dict[str, Any]:
+        """Its record, if that says so and still counts."""
+        with suppress(InputError, FileNotFoundError):  # a damaged record holds no work
+            record = read_manifest(self.record, FORMAT)
+            if record.get("status") == "finished" and not self.config.overwrite:
+                return record
+        return {}
+
+    def _note(self, status: str, message: str = "", **more: Any) -> None:
+        facts = {"format": FORMAT, "stage": self.config.stage, "status": status, "message": message, **more}
         write_json(self.record, facts | self.config.origin | {"sweep": self.sweep})
         self.traceback.unlink(missing_ok=True)
+
+
+def _stamps(paths: Iterable[Path]) -> dict[str, str]:
+    return {str(path): f"{path.stat().st_size} {path.stat().st_mtime_ns}" for path in paths if path.is_file()}

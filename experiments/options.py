@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from search.errors import InputError
 
@@ -42,6 +42,8 @@ def construct(target: Callable[..., T], values: Mapping[str, Any], prefix: str =
 
 def convert(key: str, value: Any, annotation: Any) -> Any:
     """`value` as the first alternative of `annotation` that it fits."""
+    if get_origin(annotation) is Annotated:
+        annotation = get_args(annotation)[0]
     kinds = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
     for kind in kinds:
         with suppress(TypeError):

@@ -1,7 +1,8 @@
 """From the words that a shell passes to the overrides that Hydra parses."""
 
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -13,56 +14,104 @@ from search.errors import InputError
 # Hydra's grammar would split these at commas, refuse accents, `=` and `~`, and turn a node `1e3` into 1000.0.
 _TEXT_KEYS = re.compile(
     r"state|instances|shard|label|baseline|only|remove|out|store|data_dir|runs"
-    r"|.+\.(file|folder|path|model|module|coordinates|goal|levels)"
+    r"|.+\.(file|folder|path|model|module|coordinates|goal|levels|dir|submitit_folder)"
 )
 _KEYS = [field.name for field in fields(Config) if field.name not in NOT_KEYS]
 # A `${` that names neither a key nor a resolver, as in a label for LaTeX.
 _PLAIN_DOLLAR = re.compile(rf"(\\*)\$\{{(?!({'|'.join([*_KEYS, 'stage'])})(\.[\w.]+)?\}}|oc\.\w+:|now:)")
+# Hydra takes these only in quotes, or as the parts of a list, mapping or call that begins a value.
+_NEEDS_QUOTES = re.compile(r"""[^ -~]|[!"#&';<=>^`~]|^[^,]*[\]\[()][^,]*$""")
+_STRUCTURED = re.compile(r"""[\[{('"]|\w+\(""")
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_ITEM = re.compile(rf"(?:^|,)\s*({_QUOTED}|(?:\$\{{[^}}]*\}}|[^,])*)(?=,|$)", re.DOTALL)
 
 
 def top_key(word: str) -> str:
     """`limits` for `limits.seconds=5`."""
-    return re.split(r"[./=]", word.lstrip("+"))[0]
+    return re.split(r"[./=]", word.lstrip("+~"))[0]
 
 
-def checked(word: str) -> str:
+def settled(words: Iterable[str]) -> dict[str, str]:
+    """The value of each key. The last word on a key wins, be it `key=value` or `~key`."""
+    typed: dict[str, str] = {}
+    for word in words:
+        key, _, value = _checked(word).partition("=")
+        if key.startswith("~"):
+            typed = {other: text for other, text in typed.items() if not _within(other, key[1:])}
+        else:
+            typed = {k: text for k, text in typed.items() if not (k[0] == "~" and _within(key, k[1:]))}
+        typed[key] = value
+    return typed
+
+
+def _within(key: str, group: str) -> bool:
+    return f"{key}.".startswith(f"{group}.")
+
+
+def _checked(word: str) -> str:
     """Without the `+` that Hydra's users put before a new key."""
-    key, equals, _ = word.lstrip("+").partition("=")
-    if not equals or not re.fullmatch(r"\w[\w./]*", key):
+    key, equals, value = word.lstrip("+").partition("=")
+    if not re.fullmatch(r"~?\w[\w./-]*", key) or not (equals or key.startswith("~")):
         raise InputError(f"{word!r} is not key=value; put quotes round a value that has spaces")
     if top_key(key) not in (*_KEYS, "hydra"):
         raise unknown("key", top_key(key), _KEYS)
-    return word if top_key(key) == "hydra" else word.lstrip("+")
+    if top_key(key) == "hydra":
+        return word
+    return f"~{key}" if key in GROUPS and value == "null" else word.lstrip("+")
 
 
 def is_text(key: str, value: str) -> bool:
-    """`domain.costs` is a mapping or a path."""
-    return bool(_TEXT_KEYS.fullmatch(key)) or (key == "domain.costs" and not re.match(r"\{|null$", value))
+    """Whether the value is read as typed. Only a node may be called null."""
+    if value == "null":
+        return key in ("state", "domain.goal")
+    if key == "domain.costs":
+        return not value.startswith("{")  # a path or a mapping
+    prose = (_NEEDS_QUOTES.search(value) or _PLAIN_DOLLAR.search(value)) and not _STRUCTURED.match(value)
+    return bool(_TEXT_KEYS.fullmatch(key) or (top_key(key) in GROUPS and prose))
 
 
-def is_quoted(value: str) -> bool:
-    return bool(re.fullmatch(r"""(['"]).*\1""", value, re.DOTALL))
+def text_values(key: str, text: str) -> list[str]:
+    """The values in a sweep. A comma parts them, unless it is in quotes, in `${...}` or in a state."""
+    if key == "shard" and (count := re.fullmatch(r"all/([1-9]\d*)", text)):
+        return [f"{number}/{count[1]}" for number in range(1, int(count[1]) + 1)]
+    choice = re.fullmatch(r"choice\((.*)\)", text, re.DOTALL)
+    items = _ITEM.findall(choice[1] if choice else text)
+    whole = len(items) == 1 or (key == "state" and not all(map(_is_quoted, items)))
+    return [text] if whole and not choice else list(map(_unquoted, items))
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace("\\" + text[0], text[0]) if _is_quoted(text) else text
+
+
+def _is_quoted(value: str) -> bool:
+    return bool(re.fullmatch(_QUOTED, value, re.DOTALL))
 
 
 def quoted(text: str) -> str:
     return QuotedString(text, Quote.double).with_quotes()
 
 
-def uninterpolated(text: str) -> str:
+def _uninterpolated(text: str) -> str:
     """Escapes each `${` that Hydra could not fill in."""
     return _PLAIN_DOLLAR.sub(lambda match: 2 * match[1] + r"\${", text)
 
 
+def dated(word: str, now: time.struct_time) -> str:
+    """Hydra would give each job of a sweep its own `${now:...}`."""
+    return re.sub(r"(?<!\\)\$\{now:([^}]*)\}", lambda match: time.strftime(match[1], now), word)
+
+
 def filled_in(text: str, typed: Mapping[str, str]) -> str:
     """`${heuristic}` is the name that was typed, where Hydra would give the whole group."""
-    return re.sub(r"(?<!\\)\$\{([\w.]+)\}", lambda match: typed.get(match[1], match[0]), text)
+    return re.sub(r"(?<!\\)\$\{([\w.]+)\}", lambda match: _unquoted(typed.get(match[1], match[0])), text)
 
 
 def to_override(word: str) -> str:
     """Keys are added with `++`, since the targets' signatures check them and the YAML files need not."""
-    key, _, value = checked(word).partition("=")
+    key, _, value = word.partition("=")
     if key in GROUPS:
-        return f"{key}={value}"
+        return f"{key}={quoted(_unquoted(value))}"
     if is_text(key, value):
-        value = uninterpolated(value) if is_quoted(value) else quoted(uninterpolated(value))
-    return f"++{key}={value}"
+        value = _uninterpolated(value) if _is_quoted(value) else quoted(_uninterpolated(value))
+    return f"{key}={value}" if top_key(key) == "hydra" else f"++{key}={value}"

@@ -15,7 +15,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-from experiments.options import construct, unknown
+from experiments.options import construct, convert, unknown
 from experiments.stages import STAGES
 from search.errors import InputError
 
@@ -42,11 +42,17 @@ def expand(entries: Sequence[dict[str, Any]], root: Path, only: str) -> list[Ste
 
 
 def _steps(entry: _Entry, root: Path) -> Iterator[Step]:
-    for values in product(*entry.each.values()):
-        variables = dict(zip(entry.each, values, strict=True)) | {"root": root}
-        name, stage, *words = (
-            Template(w).safe_substitute(variables) for w in (entry.out, *shlex.split(entry.run))
-        )
-        if stage not in STAGES:
-            raise unknown("stage", stage, STAGES)
-        yield Step(name, stage, [*words, f"out={root / name}"])
+    try:
+        stage, *words = shlex.split(entry.run)
+    except ValueError as error:
+        raise InputError(
+            f"steps.run is a stage and its keys, with quotes in pairs, not {entry.run!r}"
+        ) from error
+    lists = (convert(f"steps.each.{name}", values, list[Any]) for name, values in entry.each.items())
+    for values in product(*lists):
+        texts = ("null" if value is None else value for value in values)
+        variables = dict(zip(entry.each, texts, strict=True)) | {"root": root}
+        name, *filled = (Template(text).safe_substitute(variables) for text in (entry.out, stage, *words))
+        if filled[0] not in STAGES:
+            raise unknown("stage", filled[0], STAGES)
+        yield Step(name, filled[0], [*filled[1:], f"out={root / name}"])

@@ -6,17 +6,24 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
 from experiments.config import Config, allowed_cores
+from experiments.results import read_rows
 from experiments.runs import find_gaps
 from tests.oracle import tile_distances
 
 WATCHED = "solve -m --config-dir=own heuristic=manhattan search=watched"
 UNTIMED = ("id", "state", "status", "cost", "moves", "generated", "lower_bound")
+
+
+def as_in_a_terminal():
+    os.setpgrp()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell ignores it
 
 
 @pytest.fixture
@@ -36,7 +43,11 @@ def start(attempt, tmp_path, store):
         stage, *words = command.split()
         program = [Path(sys.executable).with_name("hstar"), stage, f"store={store}", *words]
         with (tmp_path / f"log{len(started)}").open("w") as log:
-            started.append(subprocess.Popen(program, env=environment, stdout=log, stderr=log))
+            started.append(
+                subprocess.Popen(
+                    program, env=environment, stdout=log, stderr=log, preexec_fn=as_in_a_terminal
+                )
+            )
         return started[-1]
 
     yield start
@@ -49,6 +60,13 @@ def until(condition, process):
     while not condition():
         assert process.poll() is None, Path("log0").read_text()
         time.sleep(0.01)
+
+
+def outlive(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.01)
 
 
 def logged(name):
@@ -146,11 +164,12 @@ def test_a_killed_sweep_ends_its_workers_and_goes_on_with_other_threads(start, h
     keys = f"{WATCHED} search.fate=live,wait,later instances=random:4 out=o"
     process = start(f"{keys} threads=1 hydra/launcher=joblib hydra.launcher.n_jobs=1")
     until(lambda: rows_kept("o/search.fate=wait") == 2, process)
-    worker = psutil.Process(logged("searches")[0]["pid"])
+    family = psutil.Process(process.pid).children(recursive=True)
+    workers = [member.pid for member in family if "popen_loky" in " ".join(member.cmdline())]
+    assert workers == [logged("searches")[0]["pid"]]  # and none that is idle
     process.kill()
     process.wait()
-    while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
-        time.sleep(0.01)
+    outlive(family)
     Path("hold").unlink()
     out = hstar(f"{keys} threads=2")
     assert "Keeping 4 of 4" in out and "Keeping 2 of 4 rows from an earlier run with threads=1" in out
@@ -164,6 +183,22 @@ def test_a_killed_sweep_ends_its_workers_and_goes_on_with_other_threads(start, h
     assert resumed == unbroken
     manifest = json.loads(Path("o/search.fate=wait/solve.run.json").read_text())
     assert (manifest["threads"], manifest["earlier_threads"]) == (2, [1])
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_ctrl_c_gets_one_line_and_leaves_no_process(start, launcher):
+    Path("hold").touch()
+    process = start(
+        f"{WATCHED} search.fate=wait instances=random:4 threads=1 hydra/launcher={launcher} out=%t"
+    )
+    until(lambda: rows_kept("%t") == 2, process)
+    family = psutil.Process(process.pid).children(recursive=True)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait() == 130
+    outlive(family)
+    log = Path("log0").read_text()
+    assert "Traceback" not in log and log.splitlines()[-1].startswith("hstar: interrupted")
+    assert len(read_rows(Path("%t"))) == 2
 
 
 def test_a_job_keeps_to_the_cores_that_slurm_gave_it(monkeypatch):

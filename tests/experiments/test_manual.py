@@ -23,6 +23,8 @@ from pathlib import Path
 import pytest
 
 from experiments.cli import run
+from experiments.config import by_key
+from experiments.launch import compose_hydra
 from experiments.launchers import Launcher
 from experiments.stages import STAGES, reproduce
 from tests.experiments.budgets import BOARDS, LEVELS, TURNS, small
@@ -99,7 +101,7 @@ def _hstar(stage, *words):
             run([stage, "--help"])
         return
     if own := [word for word in words if word.startswith("hydra")]:
-        Launcher(own, None)
+        Launcher(**compose_hydra(by_key(own), None))
     assert run([stage, *(word for word in words if word not in own)]) == 0
 
 

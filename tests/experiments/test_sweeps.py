@@ -77,6 +77,9 @@ def test_a_finished_job_is_skipped_unless_it_is_to_be_overwritten(hstar, command
         ),
         (["label=é (1),1e3"], "label", ["1e3", "é (1)"]),
         (["label='a,b','${x}'"], "label", ["${x}", "a,b"]),
+        (["label='a,b', it's"], "label", ["a,b", "it's"]),
+        (["domain.goal=choice(blank_first,blank_last)"], "domain.goal", ["blank_first", "blank_last"]),
+        (["seed=0,1", "label=${oc.env:UNSET,a}", "hydra.sweeper.max_batch_size=-1"], "seed", ["0", "1"]),
     ],
 )
 def test_manifests_say_what_was_swept(hstar, monkeypatch, words, key, values):
@@ -100,6 +103,8 @@ def test_manifests_say_what_was_swept(hstar, monkeypatch, words, key, values):
         ("${heuristic.name} ${oc.env:WHO}", "manhattan me"),
         (r"\${heuristic}", "${heuristic}"),
         ("???", "???"),
+        ("'a' or 'b'", "'a' or 'b'"),
+        ("null", None),
     ],
 )
 def test_only_keys_and_resolvers_are_interpolated(monkeypatch, typed, label):
@@ -113,7 +118,7 @@ def test_costs_are_a_path_or_a_mapping(typed, costs):
 
 
 def test_running_out_of_memory_gets_one_line(attempt, monkeypatch):
-    monkeypatch.setattr("experiments.sweeps.run_stage", lambda config: bytearray(2**60))
+    monkeypatch.setattr("experiments.command.run_stage", lambda config: bytearray(2**60))
     assert attempt("distances") == (1, "", "hstar: out of memory.\n")
 
 
@@ -183,6 +188,9 @@ def test_fewer_threads_solve_again_what_ran_out_of_memory(hstar, table):
         ("-m hydra/launcher=jobib", "did you mean joblib?"),
         ("-m hydra.launcher.n_jobs=2", "hydra.launcher.n_jobs"),
         ("-m +hydra.sweeper.params.seed=1", "no other sweeper"),
+        ("-m hydra.run.dir=a out=b", "give only one"),
+        ("hydra.lancher.x=1", "hydra.lancher.x"),
+        ("hydra/launcher=joblib hydra.launcher.timeout=9", "limits.seconds"),
         ("label=${seed}", "'seed' not found"),
         ("--config-dir nowhere", "nowhere is not a folder"),
     ],
@@ -214,7 +222,7 @@ def test_help_lists_the_keys_and_its_examples_compose(attempt, capsys, monkeypat
         attempt(f"{name} --help")
     text, configs = capsys.readouterr().out, []
     assert all(f"\n  {key} " in text for key in STAGES[name].keys)
-    for module in ("jobs", "sweeps"):
+    for module in ("jobs", "sweeps", "command"):
         monkeypatch.setattr(f"experiments.{module}.run_stage", configs.append)
     examples = re.findall(r"^  hstar (.*)", text, re.MULTILINE)
     assert all(attempt(example).status == 0 for example in examples)
