@@ -10,4 +10,9 @@ search:
   - {name: beam, width: 42000, taper: 1.5, when: {heuristic: learned, rows: 5, cols: 5}}
   - {name: beam, width: 20000, when: {heuristic: learned, rows: 6, cols: 6}}
   - {name: beam, width: 28000, when: {heuristic: learned, rows: 7, cols: 7}}
-  - {name: idastar, when: {heuristic: [manhattan, linear_conflict, pdb, max, exact]}}
+  - name: idastar
+    when: {heuristic: &admissible [manhattan, linear_conflict, pdb, max, exact], rows: [5, 6, 7], cols: [5, 6, 7]}
+    note: >-
+      An optimal search of a random board this large may not end for hours. search=beam is far quicker, and
+      best with heuristic=learned, but proves nothing; limits.seconds=N stops a search.
+  - {name: idastar, when: {heuristic: *admissible}}
