@@ -56,9 +56,9 @@ def learned(
     if conservative and loaded.calibration.margin is None:
         raise InputError(f"{folder} was not calibrated, so it has no conservative form")
     if threads and loaded.architecture.kind != "small":
-        import torch
+        from heuristics.networks.modules import use_threads
 
-        torch.set_num_threads(threads)
+        use_threads(threads)
     return from_model(domain, loaded, device=device, conservative=conservative)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from heuristics.networks.modules import use_threads
 from search.blame import blaming
 from search.changes import changes
 from search.domain import Domain
@@ -120,11 +121,12 @@ def train(
 @contextmanager
 def _workers(threads: int, model: ModelSettings) -> Iterator[Executor]:
     """The small network's operations are too short for torch's own threads, so it gets ours instead."""
-    before, own = torch.get_num_threads(), 1 if model.kind == "small" else threads
-    torch.set_num_threads(own)
-    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(own,))
+    before, with_onednn = torch.get_num_threads(), torch.backends.mkldnn.enabled
+    use_threads(own := 1 if model.kind == "small" else threads)
+    pool = ThreadPoolExecutor(threads, initializer=use_threads, initargs=(own,))
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(before)
+        torch.backends.mkldnn.enabled = with_onednn

@@ -27,6 +27,13 @@ def torch_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def use_threads(count: int) -> None:
+    """On Arm, oneDNN's matrix products would take every core all the same, and are no faster on one."""
+    torch.set_num_threads(count)
+    if torch.backends.mkldnn.is_acl_available():
+        torch.backends.mkldnn.enabled = False
+
+
 @contextmanager
 def seeded(seed: int, device: torch.device = _CPU) -> Iterator[None]:
     """The caller's random streams are left as they were; `torch.manual_seed` would reach every GPU's."""

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.backend.event_processing.plugin_event_multiplexer import EventMultiplexer
 from tensorboard.plugins.hparams.metadata import SESSION_START_INFO_TAG, parse_session_start_info_plugin_data
 
 from search.domains.tiles import Tiles
@@ -90,3 +91,12 @@ def test_tensorboards_own_reader_drops_what_followed_the_checkpoint(tmp_path):
     Curves(tmp_path, 8, sizes, validation, lambda: 0.0).add(12, {"loss": 3.0})
     for each in (reader, EventAccumulator(str(tmp_path))):
         assert [point.step for point in each.Reload().Tensors("loss")] == [8, 12]
+
+
+def test_a_runs_name_and_settings_stay_as_typed(tmp_path):
+    write_settings(out := tmp_path / (text := "<script>=1+1 50%_a&b [red] *é*"), {"domain": text})
+    Curves(out, 0, {}, Validation(PUZZLE, times_truth(1)), lambda: 0.0).add(1, {"loss": 1.0})
+    [(_, value)] = logged(out)[SESSION_START_INFO_TAG]
+    record = parse_session_start_info_plugin_data(value.metadata.plugin_data.content)
+    assert record.hparams["domain"].string_value == text and record.group_name.startswith(text)
+    assert list(EventMultiplexer().AddRunsFromDirectory(str(tmp_path)).Reload().Runs()) == [text]

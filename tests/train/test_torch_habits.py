@@ -74,12 +74,14 @@ def test_a_default_of_float64_changes_nothing_but_the_first_weights(tmp_path):
     assert abs(learned(PUZZLE, folder)(STATES) - usual).mean() < 2
 
 
-def test_a_search_with_a_torch_model_keeps_to_its_threads(tmp_path):
+def test_a_search_with_a_torch_model_keeps_to_its_threads(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", True)
     folder, before = trained(tmp_path, kind="resnet", width=8, hidden=8), torch.get_num_threads()
+    assert torch.backends.mkldnn.enabled  # training put it back
     learned(PUZZLE, folder, threads=before + 1)
     during = torch.get_num_threads()
     torch.set_num_threads(before)
-    assert during == before + 1
+    assert during == before + 1 and torch.backends.mkldnn.enabled != torch.backends.mkldnn.is_acl_available()
 
 
 @pytest.mark.parametrize(
