@@ -3,7 +3,7 @@
 import json
 import resource
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +22,7 @@ from search.provenance import code_version, hardware
 
 FORMAT = 1
 SUFFIX, JOB_SUFFIX = ".run.json", ".job.json"
+CIRCUMSTANCES = ("threads", "hardware", "code_version")  # that may change when a run goes on
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
@@ -115,6 +116,11 @@ class Run:
         both = self.earlier.get("settings") or {}, self.settings
         old, new = (_at_any_threads(_migrated(settings)) for settings in both)
         return "; ".join(changes(old, new).values())
+
+
+def throughout(manifest: Mapping[str, Any], key: str) -> list[Any]:
+    """Each value that one of the `CIRCUMSTANCES` has had while the run's rows were made."""
+    return sorted({manifest[key], *manifest.get(f"earlier_{key}", ())})
 
 
 def find_runs(root: Path, stage: str) -> list[tuple[Path, dict[str, Any]]]:

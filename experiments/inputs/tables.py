@@ -85,7 +85,7 @@ def parse_table(path: Path, text: str, header: Header, parse: Callable[[str], An
             raise InputError(f"the column {twice} appears twice")
         if not set(header.columns) <= set(names):
             raise InputError("the quotes in the header do not pair up")
-        width, lines, columns = len(names), [], [list[str]() for _ in names]
+        width, lines, flat = len(names), [], list[str]()
         for cells in reader:
             cells = [delimiter.join(cells)] if width == 1 else cells  # a state typed with commas
             if len(cells) > width and "".join(cells[width:]).strip():
@@ -94,8 +94,7 @@ def parse_table(path: Path, text: str, header: Header, parse: Callable[[str], An
                 )
             if not is_blank("".join(cells)):
                 lines.append(header.above + reader.line_num)
-                for below, cell in zip(columns, cells + [""] * (width - len(cells)), strict=False):
-                    below.append(cell_text(cell.strip()))
+                flat += cells[:width] + [""] * (width - len(cells))
     except (csv.Error, InputError) as error:
         raise InputError(f"{path}, line {header.above + reader.line_num}: {error}") from error
     for line, cells in enumerate((next(csv.reader([title], delimiter=delimiter), []) for title in titles), 1):
@@ -108,7 +107,8 @@ def parse_table(path: Path, text: str, header: Header, parse: Callable[[str], An
             raise InputError(
                 f"{path}, line {line}: this row lies above the header; move it, or lead it with #"
             )
-    return Table(path, lines, dict(zip(names, columns, strict=True)), delimiter)
+    columns = {name: list(map(cell_text, map(str.strip, flat[i::width]))) for i, name in enumerate(names)}
+    return Table(path, lines, columns, delimiter)
 
 
 def accepts(parse: Callable[[str], Any], text: str) -> bool:

@@ -20,6 +20,8 @@ from search.errors import InputError
 
 _TEXTS = ("state", "status", "improvements")
 _NUMBERS = ("cost", "optimal", "tolerance", "lower_bound", "expanded", "generated", "seconds", "h")
+_MEANS = ["distance", "mean_h"]
+_MOST_DISTANCES = 200  # in a figure
 _TYPES = {"method": int, "seed": object, "unit_costs": bool} | dict.fromkeys(_TEXTS, str)
 
 
@@ -40,9 +42,7 @@ def of_evaluations(methods: list[Method]) -> tuple[pd.DataFrame, ...]:
     summary = with_intervals(values).drop(columns=["states_ci", "mean_true_ci", "max_overestimate_ci"])
     summary = summary.assign(max_overestimate=groups["max_overestimate"].max(), mae_sd=groups["mae"].std())
     summary["seeds_used"] = values.reset_index().groupby("method")["seed"].nunique()
-    bands = pd.DataFrame(curves).groupby(["method", "distance"])
-    rows = bands.agg({"mean_h": "mean", "min_h": "min", "max_h": "max"}).reset_index()
-    return summary, rows, pd.DataFrame()
+    return summary, _bands(pd.DataFrame(curves)), pd.DataFrame()
 
 
 def of_searches(methods: list[Method]) -> tuple[pd.DataFrame, ...]:
@@ -58,6 +58,17 @@ def of_searches(methods: list[Method]) -> tuple[pd.DataFrame, ...]:
     summary[COUNTS] = summary[COUNTS].fillna(0).astype(int)
     summary.insert(0, "attempted", [len(whole_runs(m.jobs)) * _count(m.jobs[0]) for m in methods])
     return summary, rows, common
+
+
+def _bands(curves: pd.DataFrame) -> pd.DataFrame:
+    """Each method's h by distance, over the states of all its runs. Many distances are joined in groups."""
+    places = curves["distance"].rank(method="dense") - 1
+    curves["group"] = places // (places.max() // _MOST_DISTANCES + 1)
+    curves[_MEANS] = curves[_MEANS].mul(curves["states"], axis=0)
+    totals = dict.fromkeys([*_MEANS, "states"], "sum") | {"min_h": "min", "max_h": "max"}
+    bands = curves.groupby(["method", "group"]).agg(totals)
+    bands[_MEANS] = bands[_MEANS].div(bands["states"], axis=0)
+    return bands.reset_index()
 
 
 def _numbers(path: Path) -> list[dict[str, float]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from experiments.config import TRAINING_KEYS
 from experiments.overrides import top_key
+from experiments.runs import throughout
 
 RUNS = "runs.csv"
 _MOST_COMMANDS = 8
@@ -15,12 +16,10 @@ _TOLD_ELSEWHERE = ("seed", "shard", "threads", "label")
 
 def facts(manifests: Sequence[Mapping[str, Any]], seeds: Iterable[int]) -> dict[str, str]:
     """The config is what all the runs share."""
-    configs = [dict(_flat("", manifest["settings"])) | training_keys(manifest) for manifest in manifests] or [
-        {}
-    ]
+    configs = [dict(_flat("", m["settings"])) | training_keys(m) for m in manifests] or [{}]
     shared = {key: value for key, value in configs[0].items() if all(c.get(key) == value for c in configs)}
     return {
-        "commit": ", ".join(sorted({manifest["code_version"] for manifest in manifests})),
+        "commit": ", ".join(sorted({each for m in manifests for each in throughout(m, "code_version")})),
         "config": " ".join(f"{key}={value}" for key, value in shared.items() if key not in _TOLD_ELSEWHERE),
         "seeds": _ranges(sorted(set(seeds))),
         "hardware": "; ".join(sorted(set(map(_machine, manifests)))),
@@ -40,9 +39,8 @@ def commands(lines: Iterable[str]) -> list[str]:
 
 
 def _machine(manifest: Mapping[str, Any]) -> str:
-    """A run that was resumed may have had other threads before."""
-    threads = sorted({manifest["threads"], *manifest.get("earlier_threads", ())})
-    return f"{manifest['hardware']}, threads={' and '.join(map(str, threads))}"
+    hardware, threads = (" and ".join(map(str, throughout(manifest, key))) for key in ("hardware", "threads"))
+    return f"{hardware}, threads={threads}"
 
 
 def _flat(key: str, value: Any) -> Iterator[tuple[str, str]]:

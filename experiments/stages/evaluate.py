@@ -21,6 +21,8 @@ from search.domain import Array, Domain
 from search.errors import InputError
 from search.expansion import inspect, to_rows
 
+_BATCH = 10_000  # instances, whose successors are held at once
+
 
 def run(config: Config) -> Path:
     domain_name, domain = make_domain(config)
@@ -39,7 +41,8 @@ def run(config: Config) -> Path:
         batches: Iterable[tuple[Array, ...]]
         if instances:
             tolerances = np.array([item.tolerance for item in instances.items], float)
-            batches = [(instances.states, _optima(instances, domain), tolerances)]
+            columns = (instances.states, _optima(instances, domain), tolerances)
+            batches = zip(*(np.array_split(each, len(each) // _BATCH + 1) for each in columns), strict=True)
         else:
             advice = "give instances= with optima to evaluate on a sample"
             batches = distance_table(domain, advice=advice, **table_resources(config)).batches()

@@ -13,7 +13,7 @@ from experiments.inputs.formats import at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.parallel import search_all
 from experiments.results import RESULTS, ROW_FILES, Results, Row, result_row
-from experiments.runs import Run
+from experiments.runs import CIRCUMSTANCES, Run, throughout
 from experiments.solutions import SOLUTIONS, Samples
 from experiments.terminal import progress_bar, say
 from search.domain import Domain
@@ -95,8 +95,7 @@ def _solve(
     if config.part:
         facts["shard"] = config.part
     if results.by_index:
-        before = {this.earlier.get("threads", config.cores), *this.earlier.get("earlier_threads", ())}
-        facts["earlier_threads"] = sorted(before)
+        facts |= {f"earlier_{key}": throughout(this.earlier, key) for key in CIRCUMSTANCES}
     this.record(**facts)
     samples = Samples(this.folder, domain)
     with progress_bar(

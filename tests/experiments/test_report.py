@@ -113,6 +113,29 @@ def test_kept_rows_are_judged_by_the_tolerance_that_is_listed_now(hstar):
         assert ("Keeping" in printed) == (tolerance != "NA")
 
 
+def test_a_run_that_went_on_elsewhere_names_both_machines_and_commits(hstar, summary, monkeypatch):
+    for name in ("old", "new"):
+        monkeypatch.setattr("experiments.runs.hardware", lambda name=name: f"{name} node")
+        monkeypatch.setattr("experiments.runs.code_version", lambda name=name: name)
+        hstar("solve heuristic=manhattan search=astar instances=random:2 threads=1 out=runs/a")
+        results = Path("runs/a/results.csv")
+        results.write_text("".join(results.read_text().splitlines(True)[:2]))
+    assert summary("commit", "hardware") == {"manhattan": ["new, old", "new node and old node, threads=1"]}
+
+
+def test_a_figure_joins_many_distances_in_groups(hstar, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(
+        "experiments.reporting.contents.pictures", lambda section: drawn.append(section) or ()
+    )
+    Path("edges.csv").write_text("from,to,cost\n" + "".join(f"{n + 1},{n},1\n" for n in range(999)))
+    Path("h.csv").write_text("node,h\n" + "".join(f"{n},{n / 2}\n" for n in range(1000)))
+    hstar("evaluate domain=graph domain.file=edges.csv domain.goal=0 heuristic.path=h.csv")
+    hstar("report")
+    rows = drawn[0].rows[["distance", "mean_h", "min_h", "max_h"]].to_numpy().tolist()
+    assert rows == [[n + 2, n / 2 + 1, n / 2, n / 2 + 2] for n in range(0, 1000, 5)]
+
+
 def test_the_tables_of_a_focal_bound_are_counted(hstar, summary):
     hstar("solve heuristic=manhattan search=focal search.bound=pdb instances=random:1")
     assert summary("bytes") == {"manhattan": ["30240"]}
