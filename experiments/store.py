@@ -21,6 +21,7 @@ from search.provenance import code_version, hardware
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+_TABLES = "tables"
 
 
 class Entry(NamedTuple):
@@ -35,14 +36,14 @@ class Store:
     root: Path
 
     def get_or_build(
-        self, kind: str, spec: dict[str, Any], build: Callable[[Path], float]
+        self, spec: dict[str, Any], build: Callable[[Path], float]
     ) -> tuple[Path, dict[str, Any]]:
         """The folder and manifest for `spec`, which holds every setting that affects the result.
 
         `build` fills a temporary folder and returns the seconds that it worked. A rename then publishes the
         folder, so a killed build leaves nothing that would be trusted. A damaged entry is built again.
         """
-        folder = self.root / kind / digest({"format": FORMAT, "spec": spec})
+        folder = self.root / _TABLES / digest({"format": FORMAT, "spec": spec})
         if manifest := _sound_manifest(folder, spec):
             return folder, manifest
         with locked(folder.with_suffix(".lock")):
@@ -71,13 +72,13 @@ class Store:
                 np.save(SimpleNamespace(write=file.write), table)
             return seconds
 
-        folder, manifest = self.get_or_build("tables", spec, save)
+        folder, manifest = self.get_or_build(spec, save)
         return np.asarray(np.load(folder / "table.npy", mmap_mode="r")), manifest["seconds"]
 
     def entries(self) -> list[Entry]:
         """Only folders that the store named, so that a mistaken `root` loses nothing."""
         entries = []
-        for folder in sorted(self.root.glob("tables/*/")):
+        for folder in sorted(self.root.glob(f"{_TABLES}/*/")):
             if re.fullmatch(r"[0-9a-f]{16}(\.building)?", folder.name):
                 manifest, size = {}, 0
                 try:

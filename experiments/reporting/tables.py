@@ -1,6 +1,6 @@
-"""What a reader sees of a section: its title, its tables and the notes that say how to read them."""
+"""What a reader sees of a section: its title and its tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ import pandas as pd
 
 from experiments.reporting.columns import GAP, readable
 from experiments.reporting.jobs import Job
+from experiments.reporting.notes import PAIRS_NOTE, SEEDS_NOTE, effort_notes, quality_notes
 from experiments.reporting.parts import Part
 from experiments.reporting.provenance import RUNS, commands, facts
 from experiments.reporting.sections import Section
@@ -18,17 +19,8 @@ _QUALITY = (
     *("max_overestimate", "inconsistency_rate", "build_seconds", "bytes"),
 )
 _EFFORT = (
-    *(
-        "seeds_used",
-        "run_count",
-        "coverage",
-        "mean_h",
-        "mean_cost",
-        "optimal_rate",
-        "cost_ratio",
-        "proved_gap",
-    ),
-    *("cut_short", "cut_cost", "cut_gap"),
+    *("seeds_used", "run_count", "coverage", "mean_h", "mean_cost", "optimal_rate", "cost_ratio"),
+    *("proved_gap", "cut_short", "cut_cost", "cut_gap"),
     *("generated", "expanded", "branching_factor", "seconds", "build_seconds", "bytes"),
 )
 _BRIEF = {
@@ -36,31 +28,7 @@ _BRIEF = {
     "solve": ("coverage", "mean_cost", "optimal_rate", "generated", "seconds"),
 }
 _PAIRS = ("pairs", "outcomes", "cost_difference", "generated_ratio", "seconds_ratio")
-_MOST_NOTES, _MOST_GAPS, _LONGEST_CAUSE = 5, 50, 100
-_QUALITY_NOTE = (
-    "A state is over if h exceeds its distance, and the excess is taken over those states. A move is "
-    "inconsistent if h falls by more than its cost."
-)
-_EFFORT_NOTE = (
-    "Cost, gap, nodes and seconds are means over those instances; a method that solved none is left out. "
-    "The share optimal is of all instances with a known optimum. The proved gap is cost / lower bound - 1. "
-    "Seconds are of search alone, and build seconds of making tables or training. Nodes include duplicates, "
-    "but not the start or the move back to the parent."
-)
-_CUT_NOTE = (
-    "An instance is cut short if a limit ended its search after a solution was found. It does not count as "
-    "solved. The mean cost and proved gap of these are over each method's own instances."
-)
-_WHOLE_SET_NOTE = (
-    "Published rows of the whole set are means over other instances, and do not compare with ours."
-)
-_UNBOUNDED_NOTE = "A method has no gap if the lower bound of one of its instances is 0."
-_SEEDS_NOTE = "± is the half-width of the 95% confidence interval of the mean over seeds (Student's t)."
-_PAIRS_NOTE = (
-    "Each row is over the instances that both it and the baseline solved in all their runs. Ratios are "
-    "geometric means of method / baseline. Brackets hold the 95% confidence interval, over instances or over "
-    "seeds, whichever is wider, with no correction for the number of rows."
-)
+_MOST_GAPS, _LONGEST_CAUSE = 50, 100
 
 
 def main_part(section: Section) -> Part:
@@ -70,8 +38,8 @@ def main_part(section: Section) -> Part:
         f"{'Search effort' if solving else 'Heuristic quality'}: {section.domain}, {section.instances}",
         *_table(section, rows, _EFFORT if solving else _QUALITY),
         notes=[
-            *(_effort_notes if solving else _quality_notes)(section),
-            *[_SEEDS_NOTE] * ("seeds_used" in rows[0]),
+            *(effort_notes if solving else quality_notes)(section),
+            *[SEEDS_NOTE] * ("seeds_used" in rows[0]),
         ],
         facts=facts([job.manifest for job in begun], [job.seed for job in begun]),
         commands=commands(job.command for job in section.jobs),
@@ -109,7 +77,7 @@ def pairs_part(section: Section, pairs: pd.DataFrame) -> Part:
     for row in rows:
         row["outcomes"] = f"{row['cheaper']} / {row['tied']} / {row['dearer']}"
     table, text_columns = _table(section, rows, _PAIRS)
-    return Part(f"Paired with the baseline {rows[0]['baseline']}", table, text_columns, [_PAIRS_NOTE])
+    return Part(f"Paired with the baseline {rows[0]['baseline']}", table, text_columns, [PAIRS_NOTE])
 
 
 def gaps_part(gaps: Sequence[Job], root: Path) -> Part:
@@ -142,42 +110,3 @@ def _table(section: Section, rows: list[dict[Any, Any]], measures: Sequence[str]
 
 def _missing(count: int) -> str:
     return f" ({count} missing)" if count > 0 else ""
-
-
-def _quality_notes(section: Section) -> list[str]:
-    if (measured := section.summary.dropna(subset="mae")).empty:
-        return []
-    states, distance = measured[["states", "mean_true"]].iloc[0]
-    return [f"States: {states:,.0f}, at a mean true distance of {distance:.2f}.", _QUALITY_NOTE]
-
-
-def _effort_notes(section: Section) -> list[str]:
-    summary = section.summary
-    partly = summary[summary["known_optima"].between(1, summary["finished"] - 1)]
-    unfinished = summary[summary["finished"] < summary["attempted"]]
-    return [
-        f"Instances that every method solved: {summary['common'].max()}.",
-        _EFFORT_NOTE,
-        *[_CUT_NOTE] * bool(summary["cut_short"].any()),
-        *[_UNBOUNDED_NOTE] * bool(summary["unbounded"].any()),
-        *_few(
-            f"Optima are known for only {row.known_optima} of the {row.finished} instances of {_who(row)}."
-            for row in partly.itertuples()
-        ),
-        *_few(
-            f"Not finished: {_who(row)} has tried {row.finished} of {row.attempted}."
-            for row in unfinished.itertuples()
-        ),
-        *[_WHOLE_SET_NOTE] * any(figure["instances"] != section.instances for figure in section.published),
-        *dict.fromkeys(figure["credit"] for figure in section.published),
-    ]
-
-
-def _who(row: Any) -> str:
-    return f"{row.short_label} with {row.name.removeprefix(f'{row.short_label}, ')}"
-
-
-def _few(notes: Iterable[str]) -> list[str]:
-    lines = list(notes)
-    rest = len(lines) - _MOST_NOTES
-    return lines[:_MOST_NOTES] + [f"The same holds for {rest:,} more; see summary.csv."] * (rest > 0)

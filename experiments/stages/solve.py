@@ -1,18 +1,15 @@
 """Search for the solution of each instance."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
 from experiments.choices import Choice, choose, facts_of
 from experiments.components import describe, heuristic_settings, make_domain, resources
 from experiments.config import Config
-from experiments.inputs.formats import at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
+from experiments.outcomes import in_words, total
 from experiments.parallel import search_all
-from experiments.results import RESULTS, ROW_FILES, Results, Row, result_row
+from experiments.results import RESULTS, ROW_FILES, Results, result_row
 from experiments.runs import CIRCUMSTANCES, Run, throughout
 from experiments.solutions import SOLUTIONS, Samples
 from experiments.terminal import progress_bar, say
@@ -57,7 +54,7 @@ def run(config: Config) -> Path:
                 _solve(this, domain, heuristic, search, instances, results)
         finally:
             results.save()
-    say(_one(results.rows[0]) if len(instances.items) == 1 else _many(results.rows))
+    say(in_words(results.rows))
     say(f"Results: {this.folder / RESULTS}")
     return this.folder
 
@@ -109,47 +106,4 @@ def _solve(
 
         search_all(find, starts, Limits(**vars(config.limits)), workers, finished, config.jobs_at_once)
     rows = results.rows
-    this.record(**facts, work=_total(rows, "generated"), unit="generated", seconds=_total(rows, "seconds"))
-
-
-def _one(row: Row) -> str:
-    if row["status"] == Status.UNSOLVABLE:
-        return f"unsolvable: {row['reason'] or 'no path leads to the goal'}"
-    proof = (
-        "proved optimal"
-        if row["cost"] == row["lower_bound"]
-        else f"the optimum is at least {row['lower_bound']}"
-    )
-    found = f"cost {row['cost']}, {proof}\nmoves: {row['moves']}" if row["cost"] else proof
-    return f"{row['status']}: {found}\n{int(row['generated']):,} generated in {_times([row])}"
-
-
-def _many(rows: Sequence[Row]) -> str:
-    statuses = Counter(row["status"] for row in rows)
-    lines = [f"{len(rows)} instances: " + ", ".join(f"{n} {status}" for status, n in statuses.most_common())]
-    if solved := [row for row in rows if row["status"] == Status.SOLVED]:
-        proved = sum(row["cost"] == row["lower_bound"] for row in solved)
-        lines.append(f"mean cost {fmean(float(row['cost']) for row in solved):.2f}, {proved} proved optimal")
-        if known := [row for row in solved if row["optimal"]]:
-            listed = ([float(row.get(n) or 0) for row in known] for n in ("cost", "optimal", "tolerance"))
-            matched = at_optimum(*listed).sum()
-            lines[-1] += f", {matched} of {len(known)} at the listed optimum"
-    if cut := [row for row in rows if row["cost"] and row["status"] != Status.SOLVED]:
-        cost, bound = (_total(cut, column) / len(cut) for column in ("cost", "lower_bound"))
-        lines.append(
-            f"{len(cut)} cut short with a solution: mean cost {cost:.2f}, mean lower bound {bound:.2f}"
-        )
-    lines += (
-        f"{n} unsolvable: {reason}" for reason, n in Counter(r["reason"] for r in rows).items() if reason
-    )
-    lines.append(f"{_total(rows, 'generated') / len(rows):,.0f} generated on average; in all {_times(rows)}")
-    return "\n".join(lines)
-
-
-def _times(rows: Sequence[Row]) -> str:
-    search, preparation = _total(rows, "seconds"), _total(rows, "compile_seconds")
-    return f"{search:.3f} s of search, after {preparation:.1f} s of compiling or loading"
-
-
-def _total(rows: Sequence[Row], column: str) -> float:
-    return sum(float(row[column]) for row in rows)
+    this.record(**facts, work=total(rows, "generated"), unit="generated", seconds=total(rows, "seconds"))

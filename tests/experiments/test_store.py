@@ -18,7 +18,7 @@ def build(folder):
     os._exit(1) if sys.argv[2] == "die" else time.sleep(1)
     return 1.0
 
-Store(pathlib.Path(sys.argv[1])).get_or_build("tables", {"n": 5}, build)
+Store(pathlib.Path(sys.argv[1])).get_or_build({"n": 5}, build)
 """
 
 
