@@ -127,9 +127,9 @@ def load_byte(typing: Any, location: Any) -> Any:
 
 
 @cache
-def finder(count: int) -> Any:
-    """(row, value) -> the last of the first `count` cells, at most 256, that holds that uint8; else 0."""
-    byte, vector = ir.IntType(8), ir.VectorType(ir.IntType(8), count)
+def finder(names: tuple[int, ...]) -> Any:
+    """(row, value) -> the name, below 256, of the one cell that holds that uint8."""
+    byte, vector = ir.IntType(8), ir.VectorType(ir.IntType(8), len(names))
 
     @intrinsic
     def find(typing: Any, row: Any, value: Any) -> Any:
@@ -138,8 +138,8 @@ def finder(count: int) -> Any:
                 address(context, builder, signature.args[0], args[0], _I64(0), vector), align=1
             )
             matches = builder.icmp_unsigned("==", cells, _repeated(builder, args[1], vector))
-            places = builder.select(matches, vector(list(range(count))), vector(None))
-            name, kind = f"llvm.vector.reduce.umax.v{count}i8", ir.FunctionType(byte, [vector])
+            places = builder.select(matches, vector(list(names)), vector(None))
+            name, kind = f"llvm.vector.reduce.umax.v{len(names)}i8", ir.FunctionType(byte, [vector])
             greatest = cgutils.get_or_insert_function(builder.module, kind, name)
             return builder.zext(builder.call(greatest, [places]), _I64)
 

@@ -16,7 +16,7 @@ from search.domains.tiles import Tiles
 from search.heuristic import Estimator
 from search.intrinsics import load_byte
 from search.jit import Hook, hook
-from search.structures.ranking import digit_weights, lehmer
+from search.structures.ranking import digit_weights, pattern_rank
 
 
 class _View(NamedTuple):
@@ -35,12 +35,12 @@ def additive_sum(tiles: Tiles, patterns: tuple[Pattern, ...], compress: int, ref
 @cache
 def _one_table(view: _View, group: int, pattern: Pattern, compress: int) -> Hook:
     """The entry of table number `group`. Its index stays in the memo, at `group`."""
-    encode = lehmer(len(view.cells), tuple(view.values[item] for item in pattern), view.cells).encode
+    rank = pattern_rank(tuple(np.argsort(view.cells).tolist()), tuple(view.values[item] for item in pattern))
     read = _reader(compress)
 
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> int:
-        memo[group] = index = encode(row)[0]
+        memo[group] = index = rank(data, row)
         return read(data, group, index)
 
     return estimate

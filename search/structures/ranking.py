@@ -24,7 +24,7 @@ _FOUR, _NIBBLE = np.uint64(4), np.uint64(15)
 class Lehmer(NamedTuple):
     size: int
     encode: Hook  # (row) -> (number, sum of the digits); for a whole permutation, that sum is its inversions
-    decode: Hook  # (number, row) -> sum of the digits, for at most MOST_PLACED cells
+    decode: Hook  # (number, row) -> sum of the digits
 
 
 def require_rankable(cells: int, name: str, formula: str) -> None:
@@ -38,10 +38,9 @@ def digit_weights(cells: int, placed: int) -> Array:
 
 
 @cache
-def lehmer(cells: int, values: tuple[int, ...], order: tuple[int, ...] | None = None) -> Lehmer:
-    """The code of the cells that hold `values`. `encode` reads the cells in `order`, if given."""
+def lehmer(cells: int, values: tuple[int, ...]) -> Lehmer:
+    """The code of the cells that hold `values`, by one pass over at most MOST_PLACED cells."""
     placed, members = len(values), list(values)
-    path = np.array(order or range(cells), np.uintp)
     weight, shift, later = np.zeros(cells, np.int64), np.zeros(cells, np.uint64), np.zeros(cells, np.uint64)
     weight[members] = digit_weights(cells, placed)
     shift[members] = 4 * np.arange(placed)
@@ -51,7 +50,7 @@ def lehmer(cells: int, values: tuple[int, ...], order: tuple[int, ...] | None = 
     def encode(row: Array) -> tuple[int, int]:
         passed, number, total = np.uint64(0), 0, 0  # four bits a value: how many ahead of it have been seen
         for cell in range(cells):
-            value = row[path[cell]]
+            value = row[cell]
             digit = cell - int(np.int64((passed >> shift[value]) & _NIBBLE))
             passed += later[value]
             number += digit * weight[value]
@@ -106,21 +105,11 @@ def placement_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
 
 
 def _scattered_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
-    """The same numbers for a few values in a long row, from their places rather than from every cell."""
+    """The numbers of `lehmer`, for a few values in a long row."""
     size, placed = math.perm(cells, len(values)), len(values)
     if placed > _MOST_SCATTERED or size > MOST_NUMBERS:
         return too_many(size)
-    members, filler, place_of = np.array(values, np.uint8), _filler(cells, values), finder(cells)
-
-    @hook
-    def rank(data: Any, row: Array) -> int:
-        places, number = 0, 0
-        for i in range(placed):
-            digit = place = place_of(row, members[i])
-            for ahead in range(i):
-                digit -= (places >> 8 * ahead) & 255 < place
-            places, number = places << 8 | place, number * (cells - i) + digit
-        return number
+    members, filler = np.array(values, np.uint8), _filler(cells, values)
 
     @hook
     def unrank(data: Any, number: int, row: Array) -> None:
@@ -135,7 +124,26 @@ def _scattered_ranking(cells: int, values: tuple[int, ...]) -> Ranking:
         for i in range(placed):
             row[np.uintp((places >> 8 * i) & 255)] = members[i]
 
-    return Ranking(size, rank, unrank)
+    return Ranking(size, pattern_rank(tuple(range(cells)), values), unrank)
+
+
+@cache
+def pattern_rank(names: tuple[int, ...], values: tuple[int, ...]) -> Hook:
+    """(data, row) -> the code of a few `values`, by looking for each. Cell c counts as cell names[c]."""
+    cells, placed, members = len(names), len(values), np.array(values, np.uint8)
+    place_of, bits = finder(names), 4 if cells <= MOST_PLACED else 8
+
+    @hook
+    def rank(data: Any, row: Array) -> int:
+        places, number = 0, 0
+        for i in range(placed):
+            digit = place = place_of(row, members[i])
+            for ahead in range(i):
+                digit -= (places >> bits * ahead) & (2**bits - 1) < place
+            places, number = places << bits | place, number * (cells - i) + digit
+        return number
+
+    return rank
 
 
 @cache
