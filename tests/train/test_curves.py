@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
@@ -100,3 +102,13 @@ def test_a_runs_name_and_settings_stay_as_typed(tmp_path):
     record = parse_session_start_info_plugin_data(value.metadata.plugin_data.content)
     assert record.hparams["domain"].string_value == text and record.group_name.startswith(text)
     assert list(EventMultiplexer().AddRunsFromDirectory(str(tmp_path)).Reload().Runs()) == [text]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_one_error_that_names_the_file(tmp_path):
+    curves = Curves(tmp_path, 0, {}, Validation(PUZZLE, times_truth(1)), lambda: 0.0)
+    [path] = tmp_path.iterdir()
+    path.unlink()
+    path.symlink_to("/dev/full")
+    with pytest.raises(OSError, match=f"No space left.*{path.name}"):
+        curves.add(1, {"loss": 1.0})
