@@ -2,13 +2,12 @@
 
 import re
 import shlex
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from experiments.config import as_words
 from experiments.launch import compose, compose_hydra, swept_values
-from experiments.overrides import dated, settled, top_key
+from experiments.overrides import dated, filled_in, settled, top_key
 from experiments.preview import show_configs, show_yaml
 from experiments.stages import run_stage
 from experiments.sweeps import Sweep, reads
@@ -23,12 +22,13 @@ def run_command(
 ) -> None:
     """`show` is the value of `--cfg`."""
     flags = ["-m"] * sweep + ([f"--config-dir={config_dir}"] if config_dir else [])
-    command, now = shlex.join(["hstar", ",".join(stages), *flags, *words]), time.localtime()
-    typed = settled(dated(word, now) for word in words)
+    command = shlex.join(["hstar", ",".join(stages), *flags, *words])
+    typed = settled(map(dated, words))
     sweep = sweep or typed.get("hydra.mode") == "MULTIRUN"
     _take_out(typed, sweep)
     own = {key: typed.pop(key) for key in list(typed) if top_key(key) == "hydra"}
     axes = _axes(typed, config_dir, sweep)
+    own = {key: filled_in(text, typed) for key, text in own.items()}
     launched = sweep or len(stages) > 1 or "hydra/launcher" in own
     if "experiment" in typed:  # whose file may choose the launcher
         own["experiment"] = axes.get("experiment", [typed["experiment"]])[0]

@@ -21,7 +21,7 @@ from yaml import MarkedYAMLError
 
 from experiments.config import GROUPS, Config, as_words
 from experiments.options import construct, unknown
-from experiments.overrides import filled_in, is_text, quoted, settled, text_values, to_override
+from experiments.overrides import filled_in, is_text, now, quoted, settled, text_values, to_override
 from search.errors import InputError
 
 _CONF = Path(__file__).parents[1] / "conf"
@@ -109,6 +109,7 @@ def _compose(typed: Mapping[str, str], config_dir: Path | None) -> DictConfig:
 @contextmanager
 def _hydra() -> Iterator[None]:
     with _short_errors(), hydra.initialize_config_module("conf", job_name="hstar", version_base="1.3"):
+        OmegaConf.register_new_resolver("now", now, replace=True)
         yield
 
 

@@ -5,6 +5,7 @@ the workers are started through the libraries that they wrap.
 """
 
 import os
+import signal
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -90,8 +91,10 @@ def _in_processes(workers: Sequence[Worker]) -> list[str]:
     from joblib.externals.loky import ProcessPoolExecutor
 
     pools = [ProcessPoolExecutor(max_workers=1) for _ in workers]
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # which they inherit: Ctrl-C is for the command
     try:
         futures = [pool.submit(worker) for pool, worker in zip(pools, workers, strict=True)]
+        signal.signal(signal.SIGINT, handler)
         return [str(future.exception()) for future in futures]
     finally:
         for pool in pools:

@@ -24,6 +24,7 @@ _NEEDS_QUOTES = re.compile(r"""[^ -~]|[!"#&';<=>^`~]|^[^,]*[\]\[()][^,]*$""")
 _STRUCTURED = re.compile(r"""[\[{('"]|\w+\(""")
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ITEM = re.compile(rf"(?:^|,)\s*({_QUOTED}|(?:\$\{{[^}}]*\}}|[^,])*)(?=,|$)", re.DOTALL)
+_STARTED = time.localtime()
 
 
 def top_key(word: str) -> str:
@@ -97,9 +98,14 @@ def _uninterpolated(text: str) -> str:
     return _PLAIN_DOLLAR.sub(lambda match: 2 * match[1] + r"\${", text)
 
 
-def dated(word: str, now: time.struct_time) -> str:
-    """Hydra would give each job of a sweep its own `${now:...}`."""
-    return re.sub(r"(?<!\\)\$\{now:([^}]*)\}", lambda match: time.strftime(match[1], now), word)
+def now(pattern: str) -> str:
+    """Hydra would give each job of a sweep its own time."""
+    return time.strftime(pattern, _STARTED)
+
+
+def dated(word: str) -> str:
+    """So that a run's manifest has a command that finds its folder again."""
+    return re.sub(r"(?<!\\)\$\{now:([^}]*)\}", lambda match: now(match[1]), word)
 
 
 def filled_in(text: str, typed: Mapping[str, str]) -> str:

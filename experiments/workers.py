@@ -8,6 +8,7 @@ import os
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -49,7 +50,9 @@ class Worker:
 
     def _end_with_parent(self) -> None:
         with suppress(psutil.NoSuchProcess):
-            psutil.Process(self.parent).wait()
+            parent = psutil.Process(self.parent)
+            while parent.status() != psutil.STATUS_ZOMBIE:  # `wait` would go on until something reaps it
+                time.sleep(0.1)
         os._exit(1)
 
 

@@ -1,6 +1,7 @@
 """The command line as someone types it who knows Hydra."""
 
 import json
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ FILES = {
     "experiment/stacks": "# @package _global_\n"
     "defaults: [override /domain: pancake, override /heuristic: gap, override /hydra/launcher: brief]\n"
     "domain: {size: 7}\ninstances: random:3\nlimits: {nodes: 9}\nout: there",
+    "experiment/dated": "# @package _global_\nout: ${now:%s}",
     "experiment/folder": "# @package _global_\nhydra: {run: {dir: there}}",
     "experiment/quickstart": "{name: mine, title: Mine, steps: []}",
     "experiment/broken": "steps: [1\ntitle: a",
@@ -86,6 +88,17 @@ def test_a_tilde_or_null_takes_a_key_back(shown):
 )
 def test_hydras_folders_are_out(shown, words, folders):
     assert [config["out"] for config in shown(f"distances {words}")] == folders
+
+
+def test_the_jobs_of_a_sweep_share_one_time(shown, monkeypatch):
+    monkeypatch.setattr("experiments.overrides._STARTED", time.localtime(12345))
+    jobs = shown("distances -m +experiment=dated depth=1,2")
+    assert [job["out"] for job in jobs] == ["12345/depth=1", "12345/depth=2"]
+
+
+def test_a_launchers_key_may_follow_a_typed_one(hstar):
+    shown = hstar("solve threads=3 hydra/launcher=joblib hydra.launcher.n_jobs=${threads} --cfg hydra")
+    assert yaml.safe_load(shown)["hydra"]["launcher"]["n_jobs"] == 3
 
 
 def test_an_option_is_named_by_its_file(shown):

@@ -194,8 +194,8 @@ def test_ctrl_c_gets_one_line_and_leaves_no_process(start, launcher):
     until(lambda: rows_kept("%t") == 2, process)
     family = psutil.Process(process.pid).children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)
+    outlive(family)  # before the command is reaped, as when a script reads its output to the end
     assert process.wait() == 130
-    outlive(family)
     log = Path("log0").read_text()
     assert "Traceback" not in log and log.splitlines()[-1].startswith("hstar: interrupted")
     assert len(read_rows(Path("%t"))) == 2
