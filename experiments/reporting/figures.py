@@ -26,7 +26,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
 }
 _SAVING: dict[str, dict[str, Any]] = {
-    "png": {"dpi": "figure"},
+    "png": {"dpi": "figure", "pil_kwargs": {"compress_level": 3}},
     "pdf": {"dpi": 200, "metadata": {"CreationDate": None}},
     "svg": {"metadata": {"Date": None}},
 }
