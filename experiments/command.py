@@ -56,12 +56,13 @@ def _unused(stages: Sequence[str], typed: Iterable[str], own: Iterable[str]) -> 
 
 
 def _take_out(typed: dict[str, str], sweep: bool) -> None:
-    """Hydra's two names for `out`. Of both, that of the command's mode counts."""
-    names = ["hydra.run.dir", "hydra.sweep.dir"][:: 1 if sweep else -1]
-    if folders := [typed.pop(name) for name in names if name in typed]:
-        if "out" in typed:
-            raise InputError("hydra.run.dir and hydra.sweep.dir are other names for out: give only one")
-        typed["out"] = folders[-1]
+    """Hydra's two names for `out`. It wins over them, and that of the command's mode over the other."""
+    names = ["out", *["hydra.run.dir", "hydra.sweep.dir"][:: -1 if sweep else 1]]
+    given = [name for name in names if name in typed]
+    for name in given[1:]:
+        warn(f"hstar: the outputs go to {given[0]}={typed[given[0]]}, not to {name}={typed.pop(name)}")
+    if given and given[0] != "out":
+        typed["out"] = typed.pop(given[0])
 
 
 def _axes(typed: Mapping[str, str], config_dir: Path | None, sweep: bool) -> dict[str, list[str]]:

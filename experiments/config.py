@@ -1,6 +1,5 @@
 """The keys of the command line. A group stays a mapping until a stage binds it to its target."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
@@ -8,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import psutil
 from platformdirs import user_cache_path
 
 from search.errors import InputError
+from search.machine import allowed_cores
 
 GROUPS = ("domain", "heuristic", "search", "model", "target", "experiment")
 TRAINING_KEYS = ("train", "model", "target")
@@ -26,14 +25,6 @@ def by_key(words: Iterable[str]) -> dict[str, str]:
 
 def as_words(typed: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(key if key.startswith("~") else f"{key}={text}" for key, text in typed.items())
-
-
-def allowed_cores() -> int:
-    """Not every Slurm cluster confines a job to the cores that it was given."""
-    process = psutil.Process()
-    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
-    given = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE")
-    return min(cores, int(given or cores))
 
 
 @dataclass(frozen=True, kw_only=True)

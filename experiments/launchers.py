@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from experiments.config import allowed_cores
 from experiments.jobs import Job
 from experiments.terminal import warn
 from experiments.workers import Outcomes, Start, Worker, run_apart, run_shared
 from search.errors import InputError
+from search.machine import allowed_cores
 
 _KINDS = {
     "BasicLauncher": "basic",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from search.domain import Array
-from search.memory import free_megabytes
+from search.machine import free_megabytes
 from search.result import Limits, Result
 
 

@@ -17,7 +17,7 @@ from experiments.terminal import say, warn
 from search.changes import changes
 from search.errors import InputError
 from search.files import checksum, digest, read_manifest, remove_drafts, write_json
-from search.memory import MEGABYTE
+from search.machine import MEGABYTE
 from search.provenance import code_version, hardware
 
 FORMAT = 1

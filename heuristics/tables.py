@@ -7,7 +7,7 @@ from typing import Any
 from search.domain import Array
 from search.errors import InputError
 from search.jit import compile_seconds
-from search.memory import MEGABYTE, free_megabytes
+from search.machine import MEGABYTE, free_megabytes
 from search.progress import Progress
 
 # (spec, build) -> (the table, the seconds that its build took). The spec is JSON and holds all that affects

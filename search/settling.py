@@ -12,7 +12,7 @@ from search.domain import Array, Domain, Rules
 from search.errors import InputError
 from search.expansion import copy_hook, to_rows
 from search.jit import Kernel, hook
-from search.memory import MEGABYTE, free_megabytes
+from search.machine import MEGABYTE, free_megabytes
 from search.progress import Progress, silent
 from search.structures.heap import ENTRY, heap_pop, heap_push
 from search.structures.node_table import (

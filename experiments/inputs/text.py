@@ -12,7 +12,7 @@ from typing import IO, TypeVar
 
 from heuristics.tables import claim_memory
 from search.errors import InputError
-from search.memory import MEGABYTE
+from search.machine import MEGABYTE
 from search.progress import silent
 
 S = TypeVar("S")

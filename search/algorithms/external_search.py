@@ -15,7 +15,7 @@ from search.algorithms.run import Pace, Run
 from search.domain import Array
 from search.errors import InputError
 from search.heuristic import Heuristic
-from search.memory import MEGABYTE
+from search.machine import MEGABYTE
 from search.result import Result, Status
 from search.rounding import rounded_up
 from search.structures.packing import packing, unpacker

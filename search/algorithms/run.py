@@ -14,7 +14,7 @@ from search.errors import InputError
 from search.expansion import inspect, replay, to_rows
 from search.heuristic import Heuristic
 from search.jit import compile_seconds
-from search.memory import MEGABYTE, free_megabytes
+from search.machine import MEGABYTE, free_megabytes
 from search.result import Improvement, Limits, Result, Status
 from search.rounding import cheaper, rounded_up
 

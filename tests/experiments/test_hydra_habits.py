@@ -82,6 +82,7 @@ def test_a_tilde_or_null_takes_a_key_back(shown):
     ("words", "folders"),
     [
         ("hydra.run.dir=a hydra.sweep.dir=b", ["a"]),
+        ("out=c hydra.run.dir=a", ["c"]),
         ("-m seed=0,1 hydra.run.dir=a hydra.sweep.dir=b", ["b/seed=0", "b/seed=1"]),
         (r"hydra.mode=MULTIRUN seed=0,1 out=\${now:%Y}", ["${now:%Y}/seed=0", "${now:%Y}/seed=1"]),
     ],
