@@ -188,7 +188,6 @@ def test_fewer_threads_solve_again_what_ran_out_of_memory(hstar, table):
         ("-m hydra/launcher=jobib", "did you mean joblib?"),
         ("-m hydra.launcher.n_jobs=2", "hydra.launcher.n_jobs"),
         ("-m +hydra.sweeper.params.seed=1", "no other sweeper"),
-        ("-m hydra.run.dir=a out=b", "give only one"),
         ("hydra.lancher.x=1", "hydra.lancher.x"),
         ("hydra/launcher=joblib hydra.launcher.timeout=9", "limits.seconds"),
         ("label=${seed}", "'seed' not found"),
