@@ -31,7 +31,7 @@ def use_threads(count: int) -> None:
     """On Arm, oneDNN's matrix products would take every core all the same, and are no faster on one."""
     torch.set_num_threads(count)
     if torch.backends.mkldnn.is_acl_available():
-        torch.backends.mkldnn.enabled = False
+        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
 
 
 @contextmanager
