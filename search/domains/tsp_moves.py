@@ -71,14 +71,15 @@ def tour_moves(room: int, planar: bool) -> Moves:
     @hook
     def cheapest_entries(cities: Cities, row: Array) -> int:
         """Each waiting city is entered from another of them, or from the current one."""
-        total = 0
+        total, here, longest = 0, np.int64(row[room]), np.int32(cities.longest)
         for city in range(cities.size):
             if row[city]:
-                least = cities.longest
-                for other in range(cities.size):
-                    if other != city and (other == row[room] or (other > 0 and row[other] != 0)):
-                        least = min(least, distance(cities, row, other, city))
-                total += least
+                least = np.int32(distance(cities, row, city, here)) if city != here else longest
+                for other in range(1, cities.size):  # with no branch, so that it is vectorised
+                    length = np.int32(distance(cities, row, city, other))
+                    is_source = (row[np.uintp(other)] != 0) & (np.int32(other) != np.int32(city))
+                    least = min(least, length if is_source else longest)
+                total += int(np.int64(least))
         return total
 
     cells, bits = (3 * room + 1, 16) if planar else (room + 1, 8)
