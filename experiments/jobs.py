@@ -10,7 +10,7 @@ from typing import Any
 from experiments.config import Config
 from experiments.files import write_text
 from experiments.runs import FORMAT, JOB_SUFFIX, Checked
-from experiments.stages import run_stage
+from experiments.stages import STAGES, run_stage
 from experiments.terminal import warn
 from search.errors import InputError
 from search.files import read_manifest, write_json
@@ -40,6 +40,8 @@ class Job:
     def is_up_to_date(self) -> bool:
         """Whether it finished, its files are untouched since, and its stage finds the same inputs."""
         record = self._finished()
+        if STAGES[self.config.stage].fills_store:
+            return False
         if not record.get("files") or record["threads"] != self.config.threads:
             return False
         with suppress(Exception):  # which the job will meet again, and report
@@ -47,7 +49,7 @@ class Job:
                 if _stamps(map(Path, record["files"])) == record["files"]:
                     run_stage(replace(self.config, check_only=True))
             except Checked as checked:
-                return bool(checked.args[0])
+                return str(checked.args[0]) in record["files"]  # other inputs may mean another folder
         return False
 
     def run(self, *, jobs_at_once: int, requeued: bool) -> str:

@@ -27,7 +27,7 @@ _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 class Checked(Exception):
-    """Ends a stage whose config is `check_only`, with whether the folder's run has the same settings."""
+    """Ends a stage whose config is `check_only`, with its manifest if that has the same settings."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Run:
         further files, which the stage mends piece by piece.
         """
         if self.config.check_only:
-            raise Checked(not self._changes())
+            raise Checked(None if self._changes() else self.manifest)
         with locked(self.folder / f".{self.config.stage}.lock"):
             self._clear([self.folder / name for name in (*self_checked, *outputs)], fresh)
             yield

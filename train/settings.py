@@ -56,8 +56,6 @@ class ModelSettings:
             raise InputError(f"model.weight_decay is at least 0, not {self.weight_decay}")
         if self.kind == "resnet" and (self.batch_size < 2 or self.blocks < 0):
             raise InputError("the resnet needs a model.batch_size of 2 or more, and model.blocks from 0 up")
-        if self.kind != "small" and self.weight_decay not in (0, ModelSettings.weight_decay):
-            raise InputError(f"model.weight_decay is for the small model; model={self.kind} has none")
         if (self.decay or 0) > 1:
             raise InputError(f"model.decay is at most 1, not {self.decay}")
         if self.kind == "small" and (self.width % BLOCK or self.hidden % 4 or self.blocks):

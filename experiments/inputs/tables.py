@@ -57,9 +57,11 @@ class Table:
 
 
 def find_header(text: str, columns: Sequence[str]) -> Header | None:
-    """The first line that names all `columns`, in any case."""
+    """The first line that names all `columns`, in any case. One word after # is a comment."""
     for above, line in enumerate(islice(io.StringIO(text), TITLE_LINES)):
         for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
+            if line.lstrip().startswith("#") and delimiter not in line:
+                continue
             if set(columns) <= {_name(cell.strip().strip('"')) for cell in line.split(delimiter)}:
                 return Header(above, delimiter, columns)
     return None

@@ -13,6 +13,7 @@ class Stage(NamedTuple):
     summary: str
     keys: tuple[str, ...]  # the top-level keys that it reads, beside COMMON_KEYS
     examples: tuple[str, ...]
+    fills_store: bool = False  # so its own folder does not show whether its work is done
 
 
 COMMON_KEYS = ("seed", "threads", "device", "out", "store", "data_dir")
@@ -28,6 +29,7 @@ STAGES = {
         "build a pattern database into the store",
         ("domain", "heuristic", "overwrite"),
         ("domain=puzzle15 heuristic.partition=5-5-5",),
+        fills_store=True,
     ),
     "train": Stage(
         "train a cost-to-go model",

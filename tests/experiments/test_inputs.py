@@ -60,6 +60,7 @@ def test_tables_as_people_save_them(saved, saving):
         ("[\n  [1, 2, 3, 0],\n  [1, 2, 0, 3]\n]\n", "01"),
         ("# ,0,1,2,3\n7,1,2,3,0\n9,1,2,0,3\n", "79"),
         (f"# state,id,optimal\n{A},7,NA\n{B},9,nan\n", "79"),
+        (f"# state\n# hard\n7 {A}\n9 {B}\n", "79"),
         ("State\n1,2,3,0\n1,2,0,3\n", "01"),
         (f'note,state\nfirst,"1,2,3,0"\n,{B}\n', "01"),
     ],

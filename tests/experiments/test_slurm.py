@@ -60,6 +60,24 @@ def test_a_rerun_submits_only_the_jobs_that_have_work(submitted, attempt, table,
     assert not list(Path().rglob("*.pkl")) and not list(Path().rglob("marks-*"))
 
 
+def test_a_finished_job_is_not_taken_for_an_unfinished_one_on_new_inputs(submitted, hstar):
+    Path("a.txt").write_text("1 2 3 4 5 6 7 0 8")
+    hstar(f"{SWEEP} instances=a.txt")
+    [record] = Path().rglob("solve.job.json")
+    finished = record.read_bytes()
+    Path("a.txt").write_text("1 2 3 4 5 6 0 7 8")
+    hstar(f"{SWEEP} instances=a.txt")
+    record.write_bytes(finished)  # as a job that is cancelled leaves it
+    hstar(f"{SWEEP} instances=a.txt")
+    assert len(submitted) == 3
+
+
+def test_tables_are_built_for_another_store(submitted, hstar):
+    for store in ("one", "other"):
+        hstar(f"pdb -m domain=puzzle8 hydra/launcher=submitit_slurm out=o store={store}")
+        assert len(list(Path(store).rglob("table.npy"))) == 2
+
+
 def test_a_killed_job_fails_alone_and_arrays_keep_their_length(submitted, attempt):
     outcome = attempt(f"{SWEEP} label=killed,a,b,c instances=random:1 hydra.sweeper.max_batch_size=2 out=o")
     assert outcome.status == 1 and len(submitted) == 4

@@ -253,7 +253,7 @@ def test_impossible_settings_are_refused(tmp_path):
         TrainSettings(seconds=0)
     with pytest.raises(InputError, match="128 divides"):
         ModelSettings(width=100)
-    for key, value in (("weight_decay", 0.01), ("decay", 2), ("batch_size", 1)):
+    for key, value in (("decay", 2), ("batch_size", 1)):
         with pytest.raises(InputError, match=rf"model\.{key} "):
             ModelSettings(kind="resnet", **{key: value})
     with pytest.raises(InputError, match="exact distances"):
