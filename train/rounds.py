@@ -33,7 +33,8 @@ def run_rounds(
         return budget.used(training.step) >= 1 if training.team.size == 1 else training.step == budget.steps
 
     used, now = clock()
-    saved_at, logged_at, logged_use, logged_states, losses, pause = now, now, used, training.states, [], 0.0
+    saved_at, logged_at, logged_use, logged_states, losses = now, now, used, training.states, []
+    pause = speed = 0.0
     save()
     while used < 1:
         before = training.step
@@ -42,7 +43,9 @@ def run_rounds(
         gap, is_candidate = now - logged_at, used >= 1 or passes_milestone(before, training.step)
         is_due = gap > _LONGEST_GAP or (used - logged_use > 1 / _POINTS and gap > _LEAST_GAP)
         if is_candidate or (is_due and pause < _PAUSE_SHARE * gap):
-            speed, rate = (training.states - logged_states) / gap, training.learner.rate
+            if gap > _LEAST_GAP or not speed:  # a shorter gap may be one round, and cut short
+                speed = (training.states - logged_states) / gap
+            rate = training.learner.rate
             scalars = {"loss": float(np.mean(losses)), "states_per_second": speed, "learning_rate": rate}
             yield Point(scalars, is_candidate)
             logged_at = clock()[1]
