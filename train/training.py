@@ -46,6 +46,7 @@ class Training:
     ) -> None:
         if target.labels == "exact" and truth is None:
             raise InputError(f"target=exact needs exact distances, and {domain.name} has too many states")
+        domain.backward()  # a domain that has none says why, which no smaller network would mend
         if model.kind != "own":
             _require_room(domain, model)
         self.domain, self.target, self.truth, self.team, self.seed = domain, target, truth, team, seed

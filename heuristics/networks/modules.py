@@ -1,5 +1,6 @@
 """Torch modules as heuristics, through the batch form."""
 
+import platform
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,7 +31,7 @@ def torch_device(name: str) -> torch.device:
 def use_threads(count: int) -> None:
     """On Arm, oneDNN's matrix products would take every core all the same, and are no faster on one."""
     torch.set_num_threads(count)
-    if torch.backends.mkldnn.is_acl_available():
+    if platform.machine() == "aarch64":
         torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
 
 

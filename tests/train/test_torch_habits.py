@@ -1,5 +1,6 @@
 """What users' modules, devices and global settings of torch may do to training."""
 
+import platform
 from types import SimpleNamespace
 
 import numpy as np
@@ -81,7 +82,7 @@ def test_a_search_with_a_torch_model_keeps_to_its_threads(tmp_path, monkeypatch)
     learned(PUZZLE, folder, threads=before + 1)
     during = torch.get_num_threads()
     torch.set_num_threads(before)
-    assert during == before + 1 and torch.backends.mkldnn.enabled != torch.backends.mkldnn.is_acl_available()
+    assert during == before + 1 and torch.backends.mkldnn.enabled != (platform.machine() == "aarch64")
 
 
 @pytest.mark.parametrize(

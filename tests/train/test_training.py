@@ -12,6 +12,7 @@ from heuristics.learned import learned
 from heuristics.networks.model import load_model
 from search.domains.graph import Graph
 from search.domains.tiles import Tiles
+from search.domains.tsp import PlanarTsp
 from search.errors import InputError
 from search.expansion import to_rows
 from search.heuristic import Heuristic
@@ -258,6 +259,10 @@ def test_impossible_settings_are_refused(tmp_path):
             ModelSettings(kind="resnet", **{key: value})
     with pytest.raises(InputError, match="exact distances"):
         train(PUZZLE, tmp_path, target=TargetSettings(labels="exact"))
+    with pytest.raises(InputError, match="no one goal"):
+        train(PlanarTsp(9), tmp_path)
+    with pytest.raises(InputError, match=r"lower model\.width"):
+        train(PUZZLE, tmp_path, model=ModelSettings(width=2**30))
     with pytest.raises(InputError, match="cpu, cuda"):
         train(PUZZLE, tmp_path, device="tpu")
     with pytest.raises(InputError, match="beyond the limit"):
