@@ -1,10 +1,11 @@
 """What surrounds every search: its clock, its limits, the trivial cases, and the replay of its solution."""
 
 import math
+import operator
 import threading
 import time
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,8 @@ class Run:
         costs = replay(self.domain, self.start, actions)[1]
         if self.whole_costs and (costs != (1 if self.domain.unit_costs else costs.round())).any():
             raise InputError(MISDECLARED)
-        return float(sum(costs.tolist()))
+        # In order, as a kernel adds them. From Python 3.12, `sum` would round otherwise.
+        return reduce(operator.add, costs.tolist(), 0.0)
 
     def result(
         self, status: Status, actions: Sequence[int] | None = None, bound: float = 0.0, **counters: Any
