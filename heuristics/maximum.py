@@ -91,10 +91,8 @@ def _greater(first: Estimator, second: Estimator) -> Estimator:
 
 def _greater_afresh(first: Estimator, second: Estimator) -> Estimator:
     """The memo is a batch of the second's values as floats, the first's memo, then the second's."""
-    start, split = (
-        2 * _BATCH,
-        2 * _BATCH + first.memo_size + first.memo_size % 2,
-    )  # a nested one stays aligned
+    start = 2 * _BATCH
+    split = start + first.memo_size + first.memo_size % 2  # even, so that a nested batch stays aligned
     estimate_first, estimate_second = first.estimate, second.estimate
     many_first, many_second = batch_hook(first), batch_hook(second)
 

@@ -50,8 +50,8 @@ def _caps(
         _, controllers, group = line.split(":", 2)
         if controllers and controller not in controllers.split(","):
             continue
+        names = in_version_1 if controllers else in_version_2
         for folder in (Path(group), *Path(group).parents):
-            names = in_version_1 if controllers else in_version_2
             files = [root / f"sys/fs/cgroup/{controllers}{folder}/{name}" for name in names]
             words = [word for file in files if file.exists() for word in file.read_text().split()]
             if words and words[0] not in ("max", "-1"):

@@ -53,11 +53,8 @@ def run(config: Config) -> Path:
                     domain=domain.name, work=facts["states"], unit="states", seconds=facts["seconds"]
                 )
             if "compile_seconds" in facts:
-                say(
-                    "Training took {seconds} s, and compilation and set-up {compile_seconds} s.".format(
-                        **facts
-                    )
-                )
+                seconds, preparation = facts["seconds"], facts["compile_seconds"]
+                say(f"Training took {seconds} s, and compilation and set-up {preparation} s.")
             say(f"Model: {folder}")
     return this.folder
 
