@@ -15,8 +15,8 @@ from experiments.config import Group
 from experiments.options import convert, parameters, unknown
 from search.domain import Domain
 from search.errors import InputError
-from search.files import checksum, digest
 from search.heuristic import Heuristic
+from search.support.files import checksum, digest
 
 # Parameters that a stage supplies, which are therefore not keys.
 SUPPLIED = {"domain", "heuristic", "start", "limits", "source", "threads", "progress", "device", "data_dir"}

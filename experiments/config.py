@@ -10,7 +10,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from search.errors import InputError
-from search.machine import allowed_cores
+from search.support.machine import allowed_cores
 
 GROUPS = ("domain", "heuristic", "search", "model", "target", "experiment")
 TRAINING_KEYS = ("train", "model", "target")

@@ -13,7 +13,7 @@ from experiments.runs import FORMAT, JOB_SUFFIX, Checked
 from experiments.stages import STAGES, run_stage
 from experiments.terminal import warn
 from search.errors import InputError
-from search.files import read_manifest, write_json
+from search.support.files import read_manifest, write_json
 
 _TRACEBACK = ".error.txt"
 

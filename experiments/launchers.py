@@ -16,7 +16,7 @@ from experiments.jobs import Job
 from experiments.terminal import warn
 from experiments.workers import Outcomes, Start, Worker, run_apart, run_shared
 from search.errors import InputError
-from search.machine import allowed_cores
+from search.support.machine import allowed_cores
 
 _KINDS = {
     "BasicLauncher": "basic",

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from search.domain import Array
-from search.machine import free_megabytes
 from search.result import Limits, Result
+from search.support.machine import free_megabytes
 
 
 def search_all(

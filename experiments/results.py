@@ -17,8 +17,8 @@ from experiments.inputs.formats import Instance
 from experiments.terminal import warn
 from search.domain import Domain
 from search.errors import InputError
-from search.files import checksum, digest, naming, sealed, unsealed, write_bytes
 from search.result import Improvement, Result
+from search.support.files import checksum, digest, naming, sealed, unsealed, write_bytes
 
 RESULTS, JOURNAL, INSTANCES = "results.csv", "unfinished.jsonl", "instances.csv"
 CHECKSUMS = "results.checksums"

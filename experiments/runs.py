@@ -14,11 +14,11 @@ from experiments.config import Config
 from experiments.files import folder_name
 from experiments.store import locked
 from experiments.terminal import say, warn
-from search.changes import changes
 from search.errors import InputError
-from search.files import checksum, digest, read_manifest, remove_drafts, write_json
-from search.machine import MEGABYTE
-from search.provenance import code_version, hardware
+from search.support.difference import changes
+from search.support.files import checksum, digest, read_manifest, remove_drafts, write_json
+from search.support.machine import MEGABYTE
+from search.support.provenance import code_version, hardware
 
 FORMAT = 1
 SUFFIX, JOB_SUFFIX = ".run.json", ".job.json"

@@ -8,8 +8,8 @@ from typing import Any
 from experiments.inputs.formats import Instance
 from search.domain import Domain
 from search.expansion import replay
-from search.files import read_manifest, write_json
 from search.result import Result
+from search.support.files import read_manifest, write_json
 
 SOLUTIONS, FORMAT = "solutions.json", 1
 _KEPT = 3

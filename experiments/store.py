@@ -16,8 +16,8 @@ from experiments.terminal import warn
 from heuristics.tables import in_memory
 from search.domain import Array
 from search.errors import InputError
-from search.files import OtherFormat, checksum, digest, naming, read_manifest, write_json
-from search.provenance import code_version, hardware
+from search.support.files import OtherFormat, checksum, digest, naming, read_manifest, write_json
+from search.support.provenance import code_version, hardware
 
 FORMAT = 1
 MANIFEST = "manifest.json"

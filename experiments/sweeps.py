@@ -21,7 +21,7 @@ from experiments.overrides import top_key
 from experiments.stages import COMMON_KEYS, STAGES, run_stage
 from experiments.terminal import warn
 from search.errors import InputError
-from search.files import digest
+from search.support.files import digest
 
 if TYPE_CHECKING:
     from experiments.launchers import Launcher

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from heuristics.tables import TableSource, claim_memory, fits, in_memory
-from search.algorithms.backward_layers import unreached
-from search.algorithms.backward_sweep import ranks, sweep, unranks
+from search.distances.breadth_first import ranks, sweep, unranks
+from search.distances.dijkstra import node_bytes, settle, states_of
+from search.distances.layers import unreached
 from search.domain import Array, Domain, Ranking
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import Hook, hook
-from search.progress import Progress, silent
-from search.settling import node_bytes, settle, states_of
+from search.support.progress import Progress, silent
 
 Layers = list[tuple[float, int]]  # (distance, states) in rising order; whole distances are ints
 _ADVICE = "give a depth limit to count the layers near the goal"

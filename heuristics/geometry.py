@@ -9,7 +9,7 @@ from heuristics.node_values import by_node
 from search.domain import Array, Domain
 from search.domains.graph import Graph
 from search.domains.grid import Grid
-from search.domains.grid_moves import Terrain, manhattan_distance, octile_distance, offsets, straight_steps
+from search.domains.grid.moves import Terrain, manhattan_distance, octile_distance, offsets, straight_steps
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import Hook, hook

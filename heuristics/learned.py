@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from heuristics.networks.compiled import BLOCK, network, quantise
 from heuristics.networks.model import FORMAT, MANIFEST, MISFIT, Calibration, Model, load_model
 from heuristics.networks.output import calibrated
+from heuristics.networks.small.compiled import BLOCK, network, quantise
 from search.domain import Array, Domain
 from search.errors import InputError
-from search.files import read_manifest
 from search.heuristic import Heuristic
+from search.support.files import read_manifest
 
 SHIPPED = Path(__file__).parent / "models"
 

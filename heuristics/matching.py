@@ -11,7 +11,7 @@ import numpy as np
 
 from search.domain import Array, Domain
 from search.domains.sokoban import Sokoban
-from search.domains.sokoban_rules import (
+from search.domains.sokoban.rules import (
     NEVER,
     PLAYER,
     TARGET,
@@ -21,7 +21,7 @@ from search.domains.sokoban_rules import (
     neighbours,
     spread_pushes,
 )
-from search.domains.xsb import MOST_BOXES
+from search.domains.sokoban.xsb import MOST_BOXES
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import hook

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from search.distances.dijkstra import settle, states_of
 from search.domain import Array, Domain
 from search.domains.graph import Graph
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import hook
 from search.rounding import cheaper
-from search.settling import settle, states_of
 
 
 @hook

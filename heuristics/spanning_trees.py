@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from search.compiler.intrinsics import choose
 from search.domain import Array, Domain
 from search.domains.tsp import LONGEST_EDGE, Tours
-from search.domains.tsp_moves import Cities, Moves
+from search.domains.tsp.moves import Cities, Moves
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
-from search.intrinsics import choose
 from search.jit import Hook, hook
 
 # The parts of a memo, each with room for all cities. The first four are by city; Prim's algorithm permutes

@@ -7,8 +7,8 @@ from typing import Any
 from search.domain import Array
 from search.errors import InputError
 from search.jit import compile_seconds
-from search.machine import MEGABYTE, free_megabytes
-from search.progress import Progress
+from search.support.machine import MEGABYTE, free_megabytes
+from search.support.progress import Progress
 
 # (spec, build) -> (the table, the seconds that its build took). The spec is JSON and holds all that affects
 # the table, so a source may return a read-only copy that it kept instead of calling `build`.

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from search.compiler.intrinsics import load_word, store_word
 from search.domain import NO_ACTION, Array, Domain, Rules
 from search.errors import InputError
-from search.intrinsics import load_word, store_word
 from search.jit import Hook, Kernel, hook
 
 

@@ -28,9 +28,9 @@ import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import register_jitable
 
-from search.blame import rejection
+from search.compiler.kernel_cache import cache_for
 from search.errors import InputError
-from search.kernel_cache import cache_for
+from search.user_code.errors import rejection
 
 Hook = Callable[..., Any]
 F = TypeVar("F", bound=Hook)

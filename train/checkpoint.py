@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from heuristics.networks.model import serialised
 from search.domain import Array
 from search.errors import InputError
-from search.files import OtherFormat, digest, parse_manifest, sealed, write_bytes
+from search.support.files import OtherFormat, digest, parse_manifest, sealed, write_bytes
 
 FORMAT = 1
 Groups = dict[str, dict[str, Array]]

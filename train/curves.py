@@ -12,8 +12,8 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard.summary import histogram, image, scalar
 
-from search.files import naming, write_bytes
 from search.heuristic import Heuristic
+from search.support.files import naming, write_bytes
 from train.picture import h_against_distance
 from train.validation import Validation
 

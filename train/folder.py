@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from heuristics.networks.model import MANIFEST, WEIGHTS, load_model
-from search.changes import changes
 from search.errors import InputError
-from search.files import remove_drafts, write_bytes
+from search.support.difference import changes
+from search.support.files import remove_drafts, write_bytes
 from train.budget import Budget
 from train.checkpoint import Groups, read_checkpoint
 from train.recipe import BUDGETS, Recipe, completed

@@ -10,12 +10,12 @@ from torch import Tensor, nn
 
 from heuristics.networks.model import Model
 from heuristics.networks.modules import new_module, seeded
-from heuristics.networks.small import SmallNetwork
+from heuristics.networks.small.module import SmallNetwork
 from search.domain import Array, Domain
 from train.centring import Centring
+from train.distributed import Team
 from train.sampling import Examples
 from train.settings import ModelSettings
-from train.team import Team
 
 _WARM_UP_STEPS = 50
 _FALLING_SHARE = 0.7  # of the budget, over which the learning rate falls to 0

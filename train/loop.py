@@ -11,23 +11,23 @@ import numpy as np
 import torch
 
 from heuristics.networks.modules import use_threads
-from search.blame import blaming
-from search.changes import changes
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
 from search.jit import compile_seconds, preparing
-from search.provenance import code_version, hardware
+from search.support.difference import changes
+from search.support.provenance import code_version, hardware
+from search.user_code.errors import blaming
 from train.best import Best
 from train.budget import Budget
 from train.calibration import calibrate
 from train.checkpoint import write_checkpoint
 from train.curves import Curves, write_settings
+from train.distributed import Team
 from train.folder import CHECKPOINT, MODEL, open_run
 from train.recipe import flattened, grouped_settings
 from train.rounds import run_rounds
 from train.settings import ModelSettings, TargetSettings, TrainSettings
-from train.team import Team
 from train.training import Training
 from train.validation import Validation
 

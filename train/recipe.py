@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from search.domain import Domain
-from search.provenance import domain_record
+from search.support.provenance import domain_record
 from train.settings import ModelSettings, TargetSettings, TrainSettings
 
 BUDGETS = ("train.seconds", "train.steps")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from heuristics.networks.compiled import BLOCK
 from heuristics.networks.model import Architecture, Kind
+from heuristics.networks.small.compiled import BLOCK
 from search.domain import Domain
 from search.errors import InputError
 

@@ -19,12 +19,12 @@ from heuristics.tables import claim_memory
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
-from search.progress import silent
+from search.support.progress import silent
 from train.checkpoint import Groups
+from train.distributed import Team
 from train.learner import Learner
 from train.sampling import Examples, Sampler
 from train.settings import ModelSettings, TargetSettings
-from train.team import Team
 
 _MOST_STEPS_IN_A_ROUND = 8
 _LEAST_SHARD = 256  # a thread's share of a batch; below it, Python's lock costs more than the thread gains

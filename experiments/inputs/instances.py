@@ -16,7 +16,7 @@ from experiments.inputs.public import SETS, implied_domain, read_public
 from experiments.inputs.text import require_memory
 from search.domain import Array, Domain
 from search.errors import InputError
-from search.files import digest
+from search.support.files import digest
 
 MOST_RANDOM = 10_000_000
 _BYTES_EACH, _BYTES_A_CELL = 500, 16  # of an instance, while the digest of all is made

@@ -14,7 +14,7 @@ from experiments.inputs.formats import Format, Instance
 from experiments.inputs.text import parsed_once
 from search.domain import Array, Domain
 from search.domains.sokoban import USUAL_SIDE, Sokoban
-from search.domains.xsb import FLOORS, SYMBOLS, LevelError, encode, size_of, split_rows
+from search.domains.sokoban.xsb import FLOORS, SYMBOLS, LevelError, encode, size_of, split_rows
 from search.errors import InputError
 
 TRAINING_SET = "boxoban-train"

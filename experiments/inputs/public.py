@@ -12,7 +12,7 @@ from experiments.inputs.formats import Instance, format_of
 from experiments.terminal import warn
 from search.domain import Domain
 from search.errors import InputError
-from search.files import checksum
+from search.support.files import checksum
 
 Source = dict[str, Any]
 Row = tuple[int, str, float | None]  # id, state, optimal cost

@@ -7,11 +7,11 @@ from experiments.options import construct, parameters
 from search.checking.checks import spot_check
 from search.checking.move_checks import declarations, require_attributes
 from search.checking.probe import RULES, Fault, Probe
-from search.digests import backward_digest, rules_digest
 from search.domain import Domain
 from search.errors import InputError
-from search.files import digest
-from search.user_files import load_function
+from search.support.files import digest
+from search.user_code.digests import backward_digest, rules_digest
+from search.user_code.loading import load_function
 
 _ENTRY = "make_domain"
 

@@ -12,8 +12,8 @@ from typing import IO, TypeVar
 
 from heuristics.tables import claim_memory
 from search.errors import InputError
-from search.machine import MEGABYTE
-from search.progress import silent
+from search.support.machine import MEGABYTE
+from search.support.progress import silent
 
 S = TypeVar("S")
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from experiments.files import write_text
 from experiments.reporting.markup import render
 from experiments.reporting.parts import Part
-from search.files import write_bytes
+from search.support.files import write_bytes
 
 PAGE = "report.html"
 

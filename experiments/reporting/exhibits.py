@@ -11,7 +11,7 @@ from experiments.reporting.figures import Picture, picture
 from experiments.reporting.parts import Part
 from experiments.reporting.provenance import commands, facts
 from experiments.runs import Run, find_runs
-from search.files import write_bytes
+from search.support.files import write_bytes
 
 TABLE = "table.csv"
 FIGURES = {suffix: f"figure.{suffix}" for suffix in ("png", "pdf")}

@@ -10,7 +10,7 @@ from typing import Any
 
 from experiments.overrides import top_key
 from experiments.runs import FORMAT, JOB_SUFFIX, find_gaps, find_runs
-from search.files import read_manifest
+from search.support.files import read_manifest
 
 STAGES = ("train", "evaluate", "solve")
 SET_KEYS = ("domain", "instances", "first", "state")  # each value has a table of its own

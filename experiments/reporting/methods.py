@@ -15,7 +15,7 @@ import pandas as pd
 from experiments.overrides import top_key
 from experiments.reporting.jobs import SET_KEYS, Job, any_seed, missing_shards
 from experiments.reporting.provenance import training_keys
-from search.files import digest
+from search.support.files import digest
 
 _NOT_OF_METHODS = (*SET_KEYS, "seed", "shard", "label")
 _GROUPS = ("heuristic", "search")

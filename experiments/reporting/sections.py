@@ -13,7 +13,7 @@ from experiments.reporting.jobs import Job, whole_runs
 from experiments.reporting.measures import of_evaluations, of_searches
 from experiments.reporting.methods import Method, group, named
 from experiments.reporting.provenance import facts
-from search.files import digest
+from search.support.files import digest
 
 
 class Comparison(NamedTuple):

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from search.blame import blaming
+from search.user_code.errors import blaming
 
 if TYPE_CHECKING:
     from experiments.config import Config

@@ -15,7 +15,7 @@ from experiments.runs import Run, find_runs
 from experiments.steps import Step, expand
 from experiments.terminal import say, show_table, warn
 from search.errors import InputError
-from search.provenance import code_version, hardware
+from search.support.provenance import code_version, hardware
 
 BENCH = "bench.csv"
 

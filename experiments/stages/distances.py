@@ -10,7 +10,7 @@ from experiments.runs import Run
 from experiments.terminal import say, show_table
 from heuristics.exact import layer_counts
 from search.jit import compile_seconds
-from search.provenance import domain_record
+from search.support.provenance import domain_record
 
 LAYERS = "layers.csv"
 _MOST_SHOWN = 100

@@ -16,7 +16,7 @@ from experiments.stages import COMMON_KEYS, STAGES, report, run_stage
 from experiments.steps import Step, expand
 from experiments.terminal import say
 from search.errors import InputError
-from search.files import digest
+from search.support.files import digest
 
 _WITHOUT_EFFECT = ("experiment", "only", "out", "overwrite", "store", "data_dir")  # on the results
 

@@ -7,7 +7,7 @@ from experiments.config import Config
 from experiments.store import Store
 from experiments.terminal import say, show_table
 from search.errors import InputError
-from search.machine import MEGABYTE
+from search.support.machine import MEGABYTE
 
 
 def run(config: Config) -> None:

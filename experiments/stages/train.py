@@ -16,8 +16,8 @@ from heuristics.exact import exact
 from heuristics.networks.model import FORMAT, MANIFEST
 from search.domain import Domain
 from search.errors import InputError
-from search.files import read_manifest
 from search.heuristic import Heuristic
+from search.support.files import read_manifest
 from train.recipe import grouped_settings
 from train.settings import ModelSettings, TargetSettings, TrainSettings
 
@@ -29,8 +29,8 @@ def run(config: Config) -> Path:
     domain_name, domain = make_domain(config)
     budget, model, target = settings_of(config)
     this = _named(config, domain_name, grouped_settings(domain, budget, model, target, config.seed))
+    from train.distributed import is_leader, share_of
     from train.loop import train  # after the checks, since torch takes a second to import
-    from train.team import is_leader, share_of
 
     config = replace(config, threads=config.threads or share_of(config.cores))
     with this.claim() if is_leader() else nullcontext():

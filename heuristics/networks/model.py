@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save
 
 from search.domain import Array, Symmetry
 from search.errors import InputError
-from search.files import checksum, read_manifest, write_bytes, write_json
+from search.support.files import checksum, read_manifest, write_bytes, write_json
 
 if TYPE_CHECKING:
     from heuristics.networks.own import OwnNetwork

@@ -11,7 +11,7 @@ from torch import nn
 
 from heuristics.networks.model import MISFIT, Architecture, Model
 from heuristics.networks.resnet import ResNet
-from heuristics.networks.small import SmallNetwork
+from heuristics.networks.small.module import SmallNetwork
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.heuristic import Heuristic

@@ -18,10 +18,10 @@ import torch
 from torch import Tensor, nn
 
 from heuristics.networks.modules import seeded
-from search.blame import blaming
 from search.domain import Array, Domain
 from search.errors import InputError
-from search.user_files import load_function
+from search.user_code.errors import blaming
+from search.user_code.loading import load_function
 
 _ENTRY = "make_network"
 _STATES, _OUTPUTS = "probe.states", "probe.outputs"

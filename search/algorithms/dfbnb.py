@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from search.algorithms.depth_stack import moves_of, require_pruning
-from search.algorithms.ida_kernel import walk_kernel
-from search.algorithms.ida_steps import Estimates, Moves, Walk
-from search.algorithms.ordered_steps import Steps
-from search.algorithms.ordered_walker import OrderedWalker
+from search.algorithms.depth_first.ida_kernel import walk_kernel
+from search.algorithms.depth_first.ida_steps import Estimates, Moves, Walk
+from search.algorithms.depth_first.ordered_steps import Steps
+from search.algorithms.depth_first.ordered_walker import OrderedWalker
+from search.algorithms.depth_first.stack import moves_of, require_pruning
 from search.algorithms.run import Run
 from search.domain import Array, Domain, Rules
 from search.heuristic import Heuristic

@@ -2,10 +2,10 @@
 
 import math
 
-from search.algorithms.depth_stack import FEW_SEQUENCES, MANY_SEQUENCES, first_move, require_pruning
-from search.algorithms.ida_steps import finite_h
-from search.algorithms.ida_team import Team
-from search.algorithms.ida_walker import Root
+from search.algorithms.depth_first.ida_steps import finite_h
+from search.algorithms.depth_first.ida_threads import Team
+from search.algorithms.depth_first.ida_walker import Root
+from search.algorithms.depth_first.stack import FEW_SEQUENCES, MANY_SEQUENCES, first_move, require_pruning
 from search.algorithms.run import Run, require_count
 from search.domain import Array, Domain
 from search.heuristic import Heuristic

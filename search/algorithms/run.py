@@ -15,9 +15,9 @@ from search.errors import InputError
 from search.expansion import inspect, replay, to_rows
 from search.heuristic import Heuristic
 from search.jit import compile_seconds
-from search.machine import MEGABYTE, free_megabytes
 from search.result import Improvement, Limits, Result, Status
 from search.rounding import cheaper, rounded_up
+from search.support.machine import MEGABYTE, free_megabytes
 
 MISDECLARED = "the costs of moves break the domain's `unit_costs` or `cost_dtype`; see `hstar check`"
 _SURELY_FREE = 64 * MEGABYTE  # asking the system would cost more than a small search

@@ -9,10 +9,10 @@ import numpy as np
 from numba import types
 from numba.core.errors import NumbaError
 
-from search.blame import at_source, raised, users_code
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.jit import Hook, Kernel, checked_hook, frozen_values
+from search.user_code.errors import at_source, raised, users_code
 
 # What each hook takes after `data`, and whether it returns a number.
 _FORMS = {

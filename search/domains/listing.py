@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from search.distances.dijkstra import settle, states_of
 from search.domain import Array, Domain, Ranking
 from search.jit import hook
-from search.settling import settle, states_of
 
 MOST_LISTED = 1_000_000
 

@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from search.compiler.intrinsics import gatherer
 from search.domain import Array, Domain, Ranking, Rules, fixed_count, unit_cost
 from search.domains.permutations import APOSTROPHES, MOST_CELLS, WORD, equals_hook
 from search.errors import InputError
-from search.intrinsics import gatherer
 from search.jit import hook
 from search.structures.arrangements import arrangement_ranking
 from search.structures.permutation_group import PermutationGroup, orbits

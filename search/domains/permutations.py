@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from search.compiler.intrinsics import load_word
 from search.domain import Array
 from search.errors import InputError
-from search.intrinsics import load_word
 from search.jit import Hook, hook
 
 MOST_CELLS = 256

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from search.compiler.intrinsics import choose
 from search.domain import Array
-from search.intrinsics import choose
 from search.jit import hook
 
 ENTRY = np.dtype([("priority", np.float64), ("tie", np.float32), ("node", np.int32)], align=True)

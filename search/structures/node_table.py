@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from search.compiler.intrinsics import prefetch
 from search.domain import Array, Rules
-from search.intrinsics import prefetch
 from search.jit import Hook, Kernel, hook
 from search.structures.packing import packing
 

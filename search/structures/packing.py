@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from search.compiler.intrinsics import load_word, store_word
 from search.domain import Array, Rules
-from search.intrinsics import load_word, store_word
 from search.jit import Hook, Kernel, hook
 
 _FIBONACCI = np.uint64(0x9E3779B97F4A7C15)

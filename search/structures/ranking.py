@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from search.compiler.intrinsics import finder
 from search.domain import Array, Ranking
 from search.errors import InputError
-from search.intrinsics import finder
 from search.jit import Hook, hook
 
 MOST_PLACED = 16  # a word holds four bits for each

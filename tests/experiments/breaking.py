@@ -25,7 +25,7 @@ from pathlib import Path
 
 from experiments import cli
 from experiments.results import read_rows
-from search.algorithms import external_search
+from search.algorithms.external import search as external_search
 from train.checkpoint import read_checkpoint
 
 TRAIN = "train train.steps=40 train.checkpoint_seconds=1e-9 model.width=128 model.hidden=16"

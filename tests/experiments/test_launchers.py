@@ -15,7 +15,7 @@ import pytest
 from experiments.config import Config
 from experiments.results import read_rows
 from experiments.runs import find_gaps
-from search.machine import allowed_cores
+from search.support.machine import allowed_cores
 from tests.oracle import tile_distances
 
 WATCHED = "solve -m --config-dir=own heuristic=manhattan search=watched"

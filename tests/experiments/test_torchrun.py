@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from search.machine import allowed_cores
+from search.support.machine import allowed_cores
 from tests.train.events import assert_no_doubled_steps
 
 SMALL = "train train.steps=37 model.width=128 model.hidden=16 model.batch_size=512"

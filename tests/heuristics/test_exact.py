@@ -91,7 +91,7 @@ def test_a_table_too_large_is_refused_with_its_size(domain, size):
 
 
 def test_layers_that_outgrow_memory_name_a_depth_that_fits(monkeypatch):
-    monkeypatch.setattr("search.settling.free_megabytes", lambda: 1)
+    monkeypatch.setattr("search.distances.dijkstra.free_megabytes", lambda: 1)
     with pytest.raises(InputError, match="a depth of 13 fits"):
         layer_counts(Tiles(4, 4), 80)
     assert len(layer_counts(Tiles(4, 4), 13)) == 14

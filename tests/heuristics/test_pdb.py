@@ -5,8 +5,8 @@ import pytest
 
 from heuristics.formulas import linear_conflict, manhattan
 from heuristics.maximum import maximum
-from heuristics.partitions import default_partition, patterns_of
 from heuristics.pdb import pattern_database
+from heuristics.pdb.partitions import default_partition, patterns_of
 from heuristics.tables import in_memory
 from search.domains.graph import Graph
 from search.domains.pancake import Pancake

@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from search.algorithms.backward_layers import fill_layers, unreached
-from search.algorithms.backward_sweep import ranks, unranks
+from search.distances.breadth_first import ranks, unranks
+from search.distances.layers import fill_layers, unreached
 from search.domains.pancake import Pancake
-from search.progress import silent
 from search.structures.ranking import placement_ranking
+from search.support.progress import silent
 
 
 @pytest.mark.parametrize(

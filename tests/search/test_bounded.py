@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from heuristics.formulas import manhattan
-from search.algorithms import depth_stack
+from search.algorithms.depth_first import stack as depth_stack
 from search.algorithms.dfbnb import dfbnb
 from search.algorithms.rbfs import rbfs
 from search.algorithms.sma_star import sma_star

@@ -1,4 +1,4 @@
-from search.changes import changes
+from search.support.difference import changes
 
 
 def test_changes_are_named_by_dotted_key_and_as_one_would_type_them():

@@ -8,8 +8,8 @@ import pytest
 from heuristics.exact import exact, layer_counts
 from heuristics.learned import learned
 from heuristics.pdb import pattern_database
-from search.algorithms.backward_sweep import ranks, unranks
 from search.algorithms.ida_star import ida_star
+from search.distances.breadth_first import ranks, unranks
 from search.domain import NO_ACTION
 from search.domains.cube import Cube
 from search.errors import InputError

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from heuristics.formulas import manhattan
-from search.algorithms import external_search
 from search.algorithms.external import external
-from search.algorithms.external_files import CHECKPOINT, Files, claimed
+from search.algorithms.external import search as external_search
+from search.algorithms.external.files import CHECKPOINT, Files, claimed
 from search.domains.graph import Graph
 from search.domains.tiles import Tiles
 from search.errors import InputError
@@ -28,9 +28,9 @@ HARDEST = PUZZLE.parse("8 6 7 2 5 4 3 0 1")
 KILLED = """
 import os, signal, sys
 from heuristics.formulas import manhattan
-from search.algorithms import external_search
+from search.algorithms.external import search as external_search
 from search.algorithms.external import external
-from search.algorithms.external_files import Files
+from search.algorithms.external.files import Files
 from search.domains.tiles import Tiles
 
 def append(files, piece, records, append=Files.append):

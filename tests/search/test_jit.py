@@ -13,8 +13,8 @@ from heuristics.formulas import manhattan
 from search import jit
 from search.algorithms.best_first import astar
 from search.algorithms.ida_star import ida_star
+from search.compiler.kernel_cache import KernelCache
 from search.domains.tiles import Tiles
-from search.kernel_cache import KernelCache
 
 FILES = {
     "numba_helper.py": """
@@ -74,7 +74,7 @@ def test_the_cache_hits_until_a_hook_a_helper_or_a_constant_changes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "step", ["numba.core.caching._CacheLocator.ensure_cache_path", "search.kernel_cache.write_bytes"]
+    "step", ["numba.core.caching._CacheLocator.ensure_cache_path", "search.compiler.kernel_cache.write_bytes"]
 )
 def test_a_kernel_runs_where_nothing_can_be_written(step, monkeypatch, tmp_path):
     def refuse(*arguments):

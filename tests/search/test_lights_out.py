@@ -12,8 +12,8 @@ import pytest
 from heuristics.exact import exact, layer_counts
 from heuristics.pdb import pattern_database
 from search.algorithms.ida_star import ida_star
-from search.domains.light_chasing import quiet_patterns
 from search.domains.lights_out import LightsOut
+from search.domains.lights_out.light_chasing import quiet_patterns
 from search.errors import InputError
 from tests.oracle import DATA, dijkstra, needs_data
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from search.machine import core_cap, memory_cap
+from search.support.machine import core_cap, memory_cap
 
 JOB = "slurm/uid_1/job_2"
 NEW = {f"{JOB}/step_0/memory.max": "max", f"{JOB}/memory.max": 4096, f"{JOB}/step_0/cpu.max": "150000 100000"}

@@ -12,7 +12,7 @@ from heuristics.exact import layer_counts
 from heuristics.matching import _assignment_cost, matching
 from search.algorithms.best_first import astar
 from search.domains.sokoban import Sokoban
-from search.domains.sokoban_rules import NEVER
+from search.domains.sokoban.rules import NEVER
 from search.errors import InputError
 from search.expansion import inspect, scramble, successors, to_rows
 from search.result import Status

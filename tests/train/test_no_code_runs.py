@@ -15,7 +15,7 @@ from heuristics.formulas import manhattan
 from heuristics.learned import learned
 from search.domains.tiles import Tiles
 from search.errors import InputError
-from search.files import checksum, write_json
+from search.support.files import checksum, write_json
 from tests.train.test_resuming import with_dropout
 from train.checkpoint import read_checkpoint, write_checkpoint
 from train.folder import CHECKPOINT

@@ -1,0 +1,249 @@
+"""Beam search: breadth first, keeping only the `width` states of least g + h in each layer.
+
+Only kept states are remembered, so memory grows with width x depth. A state is dropped before it is
+evaluated if its layer already holds it, or an earlier layer kept it, at no greater cost. Layers stay in the
+order of their parents, so neighbours in a layer differ in few cells, which a network's evaluation exploits.
+"""
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from search.algorithms.beam.move_pruning import MOVE_BYTES, least, promising_moves
+from search.algorithms.run import Run, require_count
+from search.domain import NO_ACTION, Array, Domain, Rules
+from search.errors import InputError
+from search.expansion import copy_hook, undoing_hook
+from search.heuristic import Heuristic
+from search.jit import Kernel, hook
+from search.result import NO_LIMITS, Limits, Result, Status
+from search.rounding import cheaper, noise
+from search.structures.node_table import (
+    MOST_NODES,
+    NodeTable,
+    grown,
+    new_table,
+    node_dtype,
+    table_bytes,
+    table_hooks,
+)
+from search.structures.packing import packing
+
+_FIELDS = (("g", np.float64), ("parent", np.int32), ("action", np.int32))
+_LEAST_SHARE = 1 / 32  # of the width, however the beam tapers
+_EVALUATED_AT_ONCE = 2**14  # Ctrl-C and the clock are heard between these
+_AHEAD = 16  # children between a prefetch and its use
+
+
+class Layer(NamedTuple):
+    """The children of the beam. Those that are no duplicates move to the front of `rows`."""
+
+    rows: Array  # (capacity, width)
+    made: Array  # (capacity,) nodes, beside `rows`, duplicates included
+    distinct: NodeTable  # beside the front of `rows`
+    goal: Any  # (1,) node: the cheapest goal of any layer so far
+
+
+def beam(
+    domain: Domain,
+    heuristic: Heuristic,
+    start: Array,
+    *,
+    width: int | None = None,
+    taper: float = 0.0,
+    margin: float | None = None,
+    candidates: float | None = None,
+    limits: Limits = NO_LIMITS,
+) -> Result:
+    """No guarantee of a solution or of its cost. Ends when no state of the beam promises a cheaper one.
+
+    A heuristic errs less near the goal, so a layer keeps width x (its least h / the start's h) ** taper.
+    With a `margin` it keeps only states within that of its least f. With `candidates`, the heuristic's action
+    values choose that many moves for each place in the beam, and no other child is made.
+    """
+    _require_settings(heuristic, width, taper, margin, candidates)
+    room = width = width or MOST_NODES
+    run = Run(domain, heuristic, start, limits)
+    if result := run.trivial_result():
+        return result
+    rules, dtype = domain.rules, node_dtype(domain.rules, _FIELDS)
+    seed, expand, keep = _kernels(rules)
+    kept, goal = new_table(dtype, 1024), np.zeros(1, dtype)
+    layer, front, goal["g"] = _new_layer(rules, 256, goal), np.zeros(1, np.int64), math.inf
+    seed(run.row, layer, kept)
+    expanded = generated = evaluated = stored = 0
+    status, complete = None, True
+    rows, allowed = run.row[None], np.empty((0, 0), np.bool_)
+
+    def affords(kept_capacity: int, layer_capacity: int) -> bool:
+        tables = table_bytes(dtype, kept_capacity) + table_bytes(dtype, layer_capacity)
+        children = layer_capacity * (dtype.itemsize + 8 * rules.words + 40)
+        moves = 0 if candidates is None else len(front) * domain.branching * MOVE_BYTES
+        return max(kept_capacity, layer_capacity) <= MOST_NODES and run.affords(tables + children + moves)
+
+    while len(front) and not (status := run.limit_reached(generated)):
+        if candidates is not None:
+            if not affords(len(kept.nodes), len(layer.rows)):
+                status = Status.MEMORY_LIMIT
+                break
+            allowed = promising_moves(
+                domain, heuristic, rows, kept.nodes[front], math.ceil(candidates * room)
+            )
+            evaluated, complete = evaluated + len(front), False
+        made = expand(domain.data, kept, front, allowed, layer)
+        if made >= len(layer.rows):
+            if not affords(len(kept.nodes), 2 * made + len(layer.rows)):
+                status = Status.MEMORY_LIMIT
+                break
+            layer = _new_layer(rules, 2 * made, goal)
+            expand(domain.data, kept, front, allowed, layer)
+        count = int(layer.distinct.count[0])
+        expanded, generated, evaluated = expanded + len(front), generated + made, evaluated + count
+        stored = max(stored, int(kept.count[0]) + count)
+        g = layer.distinct.nodes["g"][:count]
+        h, status = _evaluated(run, heuristic, layer.rows[:count])
+        if status:
+            evaluated -= count - len(h)
+            break
+        f, share = g + h, (h.min(initial=run.h) / run.h) ** taper if 0 < run.h < math.inf else 1
+        room = math.ceil(width * max(share, _LEAST_SHARE))
+        edge, best = math.inf if margin is None else f.min(initial=math.inf) + margin, goal["g"][0]
+        chosen = least(f, room, min(np.nextafter(edge + noise(edge), math.inf), best - noise(best)))
+        complete &= len(chosen) == np.count_nonzero(cheaper(f if heuristic.admissible else g, best))
+        if (needed := int(kept.count[0]) + len(chosen)) > len(kept.nodes):
+            capacity = 1 << (needed.bit_length() + (needed < 2**18))
+            if not affords(capacity + len(kept.nodes), len(layer.rows)):
+                status = Status.MEMORY_LIMIT
+                break
+            kept = grown(rules, kept, capacity)
+        front, rows = np.empty(len(chosen), np.int64), layer.rows[chosen] if candidates else rows
+        keep(layer, chosen, kept, front)
+
+    actions = _path(kept, goal[0]) if goal["g"][0] < math.inf else None
+    proved = complete and status is None  # nothing that could have been cheaper was ever dropped
+    status = status or (Status.SOLVED if actions else Status.UNSOLVABLE if proved else Status.GAVE_UP)
+    counters = {"expanded": expanded, "generated": generated, "evaluated": evaluated, "stored": stored}
+    return run.result(status, actions, float(goal["g"][0]) if proved else 0.0, **counters)
+
+
+def _evaluated(run: Run, heuristic: Heuristic, rows: Array) -> tuple[Array, Status | None]:
+    """The values of all the rows, or of those before the limit that came between."""
+    h = np.empty(len(rows))
+    for first in range(0, len(rows), _EVALUATED_AT_ONCE):
+        if first and (status := run.limit_reached(0)):
+            return h[:first], status
+        h[first : first + _EVALUATED_AT_ONCE] = heuristic.of_rows(rows[first : first + _EVALUATED_AT_ONCE])
+    return h, None
+
+
+def _require_settings(
+    heuristic: Heuristic, width: int | None, taper: float, margin: float | None, candidates: float | None
+) -> None:
+    if width is not None:
+        require_count("the beam's width", width)
+    elif margin is None or candidates is not None:
+        raise InputError("a beam needs a width, unless it has a margin and no candidates")
+    for name, value, lowest in (("taper", taper, 0), ("margin", margin, 0), ("candidates", candidates, 1)):
+        if value is not None and not lowest <= value < math.inf:
+            raise InputError(f"the beam's {name} is at least {lowest}, not {value}")
+    if candidates is not None and heuristic.action_values is None:
+        raise InputError("search.candidates needs a value for each action: train with model.actions=true")
+
+
+def _new_layer(rules: Rules, capacity: int, goal: Array) -> Layer:
+    rows = np.zeros((capacity, rules.width), rules.dtype)
+    return Layer(rows, np.empty(capacity, goal.dtype), new_table(goal.dtype, capacity), goal)
+
+
+def _path(kept: NodeTable, node: Any) -> list[int]:
+    actions = []
+    while node["action"] != NO_ACTION:
+        actions.append(node["action"])
+        node = kept.nodes[node["parent"]]
+    return actions[::-1]
+
+
+@cache
+def _kernels(rules: Rules) -> tuple[Kernel, Kernel, Kernel]:
+    action_count, cost, apply, is_goal = rules.action_count, rules.cost, rules.apply, rules.is_goal
+    copy, undoing = copy_hook(rules), undoing_hook(rules)
+    _, pack, unpack, digest, _ = packing(rules)
+    touch, find, add = table_hooks(rules)
+
+    @hook
+    def link(node: Any, g: float, parent: int, action: int) -> None:
+        node.g, node.parent, node.action = g, parent, action
+
+    @hook
+    def enter(table: NodeTable, node: Any) -> int:
+        """Add the node, or improve the path to its twin. Returns its number."""
+        hashed = digest(node.key)
+        number = find(table, node.key, hashed)
+        if number < 0:
+            number = add(table, node.key, hashed, number)
+        elif table.nodes[np.uintp(number)].g <= node.g:
+            return number
+        link(table.nodes[np.uintp(number)], node.g, node.parent, node.action)
+        return number
+
+    @hook
+    def generate(data: Any, kept: NodeTable, front: Array, allowed: Array, layer: Layer) -> int:
+        made, room = 0, len(layer.rows) - 1
+        row = layer.rows[room]
+        for i, parent in enumerate(front):
+            node = kept.nodes[np.uintp(parent)]
+            unpack(data, node.key, row)
+            for action in range(action_count(data, row)):
+                step = cost(data, row, action)
+                if (step >= 0) & (action != undoing(node.action)) and (
+                    not len(allowed) or allowed[i, action]
+                ):
+                    if made < room:
+                        child = layer.rows[np.uintp(made)]
+                        copy(row, child)
+                        apply(data, child, action)
+                        link(layer.made[np.uintp(made)], node.g + step, parent, action)
+                    made += 1
+        return made
+
+    @hook
+    def deduplicate(data: Any, kept: NodeTable, layer: Layer, made: int) -> None:
+        layer.distinct.slots[:] = 0
+        layer.distinct.count[0] = 0
+        for i in range(made):
+            pack(layer.rows[i], layer.made[i].key)
+        for i in range(made):
+            ahead = digest(layer.made[np.uintp(min(i + _AHEAD, made - 1))].key)
+            touch(kept, ahead)
+            touch(layer.distinct, ahead)
+            node: Any = layer.made[i]
+            earlier = find(kept, node.key, digest(node.key))
+            if node.g >= layer.goal[0].g or (
+                earlier >= 0 and not cheaper(node.g, kept.nodes[np.uintp(earlier)].g)
+            ):
+                continue
+            if is_goal(data, layer.rows[i]):
+                link(layer.goal[0], node.g, node.parent, node.action)
+            else:
+                copy(layer.rows[i], layer.rows[np.uintp(enter(layer.distinct, node))])
+
+    def seed(row: Array, layer: Layer, kept: NodeTable) -> None:
+        pack(row, layer.made[0].key)
+        link(layer.made[0], 0.0, 0, NO_ACTION)
+        enter(kept, layer.made[0])
+
+    def expand(data: Any, kept: NodeTable, front: Array, allowed: Array, layer: Layer) -> int:
+        """The number of children. They fit only if that leaves a row free, for their parents."""
+        made = generate(data, kept, front, allowed, layer)
+        if made < len(layer.rows):
+            deduplicate(data, kept, layer, made)
+        return made
+
+    def keep(layer: Layer, chosen: Array, kept: NodeTable, front: Array) -> None:
+        for i in range(len(chosen)):
+            touch(kept, digest(layer.distinct.nodes[chosen[min(i + _AHEAD, len(chosen) - 1)]].key))
+            front[i] = enter(kept, layer.distinct.nodes[chosen[i]])
+
+    return Kernel(seed), Kernel(expand), Kernel(keep)

@@ -1,0 +1,149 @@
+"""Drives the kernel of best-first search: limits, growth, heuristics in Python, and the result."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from search.algorithms.best_first.kernel import (
+    EVALUATE,
+    FINISHED,
+    FULL,
+    IMPROVED,
+    Search,
+    best_first_kernel,
+    frontier_kernel,
+    whole_nodes,
+)
+from search.algorithms.best_first.memory import enlarged, new_search
+from search.algorithms.best_first.open_list import NO_NODE, OpenList
+from search.algorithms.best_first.pairs import PAIRS, single_actions
+from search.algorithms.run import Pace, Run, require_count
+from search.domain import Array
+from search.heuristic import Heuristic
+from search.result import Result, Status
+from search.structures.packing import unpacker
+
+_LARGE = 2**15  # generated nodes, from which a search takes the open list's `ties` together
+
+
+class Engine:
+    """One search under way. `heuristics` are h, and then the guide if there is one."""
+
+    def __init__(
+        self, run: Run, search: Search, heuristics: Sequence[Heuristic], open_list: OpenList, size: int
+    ) -> None:
+        self.run, self.search, self.progress = run, search, search.progress[0]
+        self.admissible = heuristics[0].admissible
+        self._heuristics, self._pairs, self._pace = heuristics, open_list is PAIRS, Pace(run)
+        self._sizes = size, max(size, open_list.ties)
+        self._trace: list[int] = []
+        rules, estimators = run.domain.rules, tuple(heuristic.estimator for heuristic in heuristics)
+        steps = single_actions(rules) if self._pairs else whole_nodes(rules)
+        kernel = best_first_kernel(rules, estimators, open_list, steps)
+        self._kernel = kernel.specialise(run.domain.data, search, 1, 1, 1)
+
+    @property
+    def nodes(self) -> Array:
+        return self.search.table.nodes[: self.search.table.count[0]]
+
+    def advance(self) -> Status | None:
+        """Until no node precedes the incumbent (`solved`), a limit, or one below `reported` (None)."""
+        generated, status = int(self.progress["generated"]), None
+        while status is None:
+            pause, large = self._pace.next_pause(generated), generated >= _LARGE
+            # The change of size must not depend on the clock.
+            outcome = self._step(self._sizes[large], pause if large else min(pause, _LARGE))
+            generated = int(self.progress["generated"])
+            if outcome == IMPROVED:
+                return None
+            if outcome == EVALUATE:
+                self._evaluate()
+            status = Status.SOLVED if outcome == FINISHED else self.run.limit_reached(generated)
+            if status is None and outcome == FULL:
+                if (larger := enlarged(self.run, self.search)) is None:
+                    return Status.MEMORY_LIMIT
+                self.search = larger
+        if outcome == EVALUATE:
+            self._step(1, 0)  # stores the last values, and pauses
+        return status
+
+    def path(self) -> list[int] | None:
+        """To the incumbent. It may cost less than the incumbent did, if a node on it has been improved."""
+        node, path = int(self.progress["goal"]), []
+        if node == NO_NODE:
+            return None
+        parents, actions = self.nodes["parent"].data, self.nodes["action"].data
+        while node:
+            path.append(actions[node])
+            node = parents[node]
+        return path[::-1]
+
+    def lower_bound(self, status: Status | None) -> float:
+        """The optimum is the incumbent's cost, or else at least this."""
+        domain, queue = self.run.domain, self.search.queue
+        if not len(self.nodes):
+            return 0.0
+        if status == Status.SOLVED and self.admissible and queue.weight <= queue.g_weight:
+            return math.inf
+        least = frontier_kernel(domain.rules)(
+            domain.data, self.nodes, self.search.batch.parent, self.admissible
+        )
+        return max(least, queue.floor.item())  # with an inconsistent h, the least open f can fall
+
+    def result(self, status: Status, actions: Sequence[int] | None, bound: float) -> Result:
+        nodes = self.nodes
+        if status == Status.SOLVED and actions is None:
+            status = Status.UNSOLVABLE if self.admissible or np.isfinite(nodes["h"]).all() else Status.GAVE_UP
+        counters = {name: int(self.progress[name]) for name in ("expanded", "generated", "reopened")}
+        counters |= {"stored": len(nodes), "evaluated": len(nodes) * len(self._heuristics)}
+        return self.run.result(status, actions, bound, expansions=self._expansions(), **counters)
+
+    def _step(self, size: int, pause: int) -> int:
+        domain = self.run.domain
+        return self._kernel(domain.data, self.search, size, 1 if self._pairs else domain.branching, pause)
+
+    def _evaluate(self) -> None:
+        search = self.search
+        if self.run.limits.trace:
+            self._trace += search.batch.taken[: self.progress["expanded"] - len(self._trace)].tolist()
+        rows, count = search.batch.rows[: self.progress["fresh"]], search.table.count[0]
+        for heuristic, evaluation in zip(self._heuristics, search.evaluations, strict=True):
+            if self._pairs and len(rows):
+                search.action_values[count - len(rows) : count] = heuristic.of_actions(rows)
+            elif heuristic.estimator is None:
+                evaluation.values[: len(rows)] = heuristic.of_rows(rows)
+
+    def _expansions(self) -> Array | None:
+        if not self.run.limits.trace:
+            return None
+        domain, rules = self.run.domain, self.run.domain.rules
+        rows = np.zeros((len(self._trace), rules.width), rules.dtype)
+        unpacker(rules)(domain.data, self.nodes["key"][self._trace], rows)
+        return rows[:, : rules.cells]
+
+
+def _to_the_end(engine: Engine) -> Result:
+    status = engine.advance()
+    assert status is not None
+    return engine.result(status, engine.path(), engine.lower_bound(status))
+
+
+def best_first(
+    run: Run,
+    heuristics: Sequence[Heuristic],
+    open_list: OpenList,
+    weights: tuple[float, float],
+    size: int,
+    drive: Callable[[Engine], Result] = _to_the_end,
+) -> Result:
+    """`weights` are those of g and of h, and `size` is that of a batch."""
+    require_count("batch_size", size)
+    if (result := run.trivial_result()) is not None:
+        return result
+    search = new_search(run, heuristics, open_list, weights, max(int(size), open_list.ties))
+    if search is None:
+        return run.result(Status.MEMORY_LIMIT)
+    engine = Engine(run, search, heuristics, open_list, int(size))
+    del search  # its arrays must be freed when the engine outgrows them
+    return drive(engine)

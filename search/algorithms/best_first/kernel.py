@@ -1,0 +1,236 @@
+"""The one loop of best-first search: select, expand, deduplicate, evaluate, insert, a batch at a time.
+
+Each step runs over the whole batch before the next begins. The slots that `expand` prefetches have then
+arrived when `deduplicate` reads them, and the heuristic sees only new states, many at once. A goal is noted
+as the *incumbent* when it is generated; the open list decides when nothing can improve on it enough.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from search.algorithms.best_first.open_list import NO_NODE, OpenList, Queue
+from search.algorithms.evaluation import Evaluation, evaluation_hook
+from search.algorithms.run import MISDECLARED
+from search.domain import NO_ACTION, Array, Rules
+from search.errors import InputError
+from search.expansion import copy_hook, undoing_hook
+from search.heuristic import Estimator
+from search.jit import Hook, Kernel, hook
+from search.rounding import cheaper
+from search.structures.node_table import NodeTable, table_hooks
+from search.structures.packing import packing
+
+FINISHED, PAUSED, FULL, EVALUATE, IMPROVED = range(5)  # why the kernel returned
+
+_COUNTS = ("expanded", "generated", "reopened", "goal", "fresh", "changed", "load", "tracing")
+_COSTS = ("incumbent", "reported")  # the kernel returns when the first falls below the second
+PROGRESS = np.dtype(
+    [(name, np.float64) for name in _COSTS] + [(name, np.int64) for name in _COUNTS], align=True
+)
+
+
+class Batch(NamedTuple):
+    parent: Array  # (width,): the row being expanded
+    rows: Array  # (room, width): the children, and then the `fresh` ones among them
+    children: Array  # (room,) records: key, hashed, g, parent, action
+    taken: Array  # (room,) int32: the nodes that were expanded
+    changed: Array  # (room,) int32: the nodes to insert, new or reached more cheaply
+
+
+class Search(NamedTuple):
+    table: NodeTable
+    queue: Queue
+    batch: Batch
+    evaluations: tuple[Evaluation, ...]  # of h, then of the guide if there is one
+    action_values: Array  # (capacity, branching) beside the nodes in Q*; else it has no columns
+    progress: Array  # (1,) PROGRESS
+
+
+class Steps(NamedTuple):
+    """What it is to open a node and to take it: A* makes all of its children, and Q* the next one."""
+
+    prepare: Hook  # (data, search, node): before it is pushed, new or with a lower g
+    expand: Hook  # (data, search, node, count) -> the count of children in the batch, with its own
+
+
+@cache
+def best_first_kernel(
+    rules: Rules, estimators: tuple[Estimator | None, ...], open_list: OpenList, steps: Steps
+) -> Kernel:
+    """(data, search, batch size, branching, pause) -> why it returned. batch.rows[0] is the start."""
+    stage, deduplicate, (prepare, expand) = stage_hook(rules), _deduplicate_hook(rules), steps
+    push, take, load = open_list.push, open_list.take, open_list.load
+    evaluate_h, evaluate_guide = evaluation_hook(estimators[0]), evaluation_hook(estimators[-1])
+    guided, needs_python = len(estimators) > 1, None in estimators
+    most_h = 2.0**30 if estimators[0] is not None and estimators[0].integral else np.inf  # it fits an int32
+
+    @hook
+    def select_and_expand(data: Any, search: Search, batch_size: int, branching: int) -> tuple[int, int]:
+        nodes, incumbent = search.table.nodes, search.progress[0].incumbent
+        taken = count = 0
+        room = len(search.batch.rows)
+        while taken < min(batch_size, room) and count + branching <= room:
+            node = take(search.queue, nodes, incumbent, taken)
+            if node == NO_NODE:
+                break
+            count = expand(data, search, node, count)
+            search.batch.taken[np.uintp(taken)] = node
+            taken += 1
+        return taken, count
+
+    @hook
+    def insert(data: Any, search: Search) -> None:
+        nodes, progress = search.table.nodes, search.progress[0]
+        first = search.table.count[0] - progress.fresh
+        for i in range(progress.fresh):
+            nodes[np.uintp(first + i)].h = min(search.evaluations[0].values[i], most_h)
+            if guided:
+                nodes[np.uintp(first + i)].guide = search.evaluations[-1].values[i]
+        for i in range(progress.changed):
+            prepare(data, search, search.batch.changed[i])
+            push(search.queue, nodes, search.batch.changed[i])
+        progress.fresh = progress.changed = 0
+
+    def best_first(data: Any, search: Search, batch_size: int, branching: int, pause: int) -> int:
+        table, batch, progress = search.table, search.batch, search.progress[0]
+        while True:
+            insert(data, search)
+            if progress.incumbent < progress.reported:
+                return IMPROVED
+            progress.load = load(search.queue, len(batch.rows))
+            if table.count[0] + len(batch.rows) > len(table.nodes) or progress.load > len(
+                search.queue.pools[0]
+            ):
+                return FULL
+            if table.count[0] == 0:
+                count = stage(search, 0, 0, NO_NODE, NO_ACTION)
+            elif progress.generated >= pause:
+                return PAUSED
+            else:
+                taken, count = select_and_expand(data, search, batch_size, branching)
+                if taken == 0:
+                    return FINISHED
+                progress.expanded += taken
+                progress.generated += count
+            deduplicate(data, search, count)
+            evaluate_h(search.evaluations[0], batch.rows, progress.fresh)
+            if guided:
+                evaluate_guide(search.evaluations[-1], batch.rows, progress.fresh)
+            if progress.tracing or (needs_python and progress.fresh):
+                return EVALUATE
+
+    return Kernel(best_first)
+
+
+@cache
+def stage_hook(rules: Rules) -> Hook:
+    pack, digest, touch = packing(rules).pack, packing(rules).digest, table_hooks(rules).touch
+
+    @hook
+    def stage(search: Search, count: int, g: Any, parent: int, action: int) -> int:
+        """Make row `count` of the batch a child."""
+        child = search.batch.children[np.uintp(count)]
+        pack(search.batch.rows[np.uintp(count)], child.key)
+        hashed = digest(child.key)
+        touch(search.table, hashed)
+        child.hashed, child.g, child.parent, child.action = hashed, g, parent, action
+        if child.g != g:
+            raise InputError(MISDECLARED)
+        return count + 1
+
+    return stage
+
+
+@cache
+def whole_nodes(rules: Rules) -> Steps:
+    action_count, cost, apply, unpack = rules.action_count, rules.cost, rules.apply, packing(rules).unpack
+    copy, undoing, stage = copy_hook(rules), undoing_hook(rules), stage_hook(rules)
+
+    @hook
+    def expand(data: Any, search: Search, node: int, count: int) -> int:
+        record, row, rows = search.table.nodes[np.uintp(node)], search.batch.parent, search.batch.rows
+        record.closed = True
+        unpack(data, record.key, row)
+        g, back = record.g, undoing(record.action)
+        for action in range(action_count(data, row)):
+            step = cost(data, row, action)
+            if step >= 0 and action != back:
+                copy(row, rows[np.uintp(count)])
+                apply(data, rows[np.uintp(count)], action)
+                count = stage(search, count, g + step, node, action)
+        return count
+
+    return Steps(_as_it_is, expand)
+
+
+@hook
+def _as_it_is(data: Any, search: Search, node: int) -> None:
+    pass
+
+
+@cache
+def _deduplicate_hook(rules: Rules) -> Hook:
+    is_goal, copy, find, add = (
+        rules.is_goal,
+        copy_hook(rules),
+        table_hooks(rules).find,
+        table_hooks(rules).add,
+    )
+
+    @hook
+    def deduplicate(data: Any, search: Search, count: int) -> None:
+        """Greedy search queues no node twice, but opens it, so that the lower bound stays true."""
+        table, batch, progress = search.table, search.batch, search.progress[0]
+        fresh, changed, requeues = 0, 0, search.queue.g_weight > 0
+        for i in range(count):
+            child = batch.children[i]
+            node = find(table, child.key, child.hashed)
+            is_new = node < 0
+            if is_new:
+                node = add(table, child.key, child.hashed, node)
+                copy(batch.rows[i], batch.rows[np.uintp(fresh)])
+                fresh += 1
+            record = table.nodes[np.uintp(node)]
+            if not is_new:
+                if child.g >= record.g or not cheaper(child.g, record.g):
+                    continue
+                progress.reopened += record.closed and requeues
+            record.g, record.parent, record.action, record.closed = child.g, child.parent, child.action, False
+            batch.changed[np.uintp(changed)] = node
+            changed += is_new or requeues
+            if is_goal(data, batch.rows[i]) and child.g < progress.incumbent:
+                progress.incumbent, progress.goal = child.g, node
+        progress.fresh, progress.changed = fresh, changed
+
+    return deduplicate
+
+
+@cache
+def frontier_kernel(rules: Rules) -> Kernel:
+    """(data, nodes, row, admissible) -> the least g + admissible estimate of an open node.
+
+    Closed nodes are reopened, so some node of an optimal path is always open with its true g. The domain's
+    bound is consistent and may be dear, so a parent's is asked first, and often rules out all its children.
+    """
+    unpack, bound = packing(rules).unpack, rules.bound
+
+    @hook
+    def bounded_f(data: Any, node: Any, row: Array) -> float:
+        unpack(data, node.key, row)
+        return float(node.g + bound(data, row))
+
+    def least_f(data: Any, nodes: Array, row: Array, admissible: bool) -> float:
+        least, parent, parents_f = np.inf, NO_NODE, 0.0
+        for i in range(len(nodes)):
+            node = nodes[i]
+            h = node.h if admissible else 0
+            if (node.g + h < least) & (not node.closed):
+                if node.parent != parent:
+                    parent, parents_f = node.parent, bounded_f(data, nodes[node.parent], row)
+                if parents_f < least:
+                    least = min(least, max(node.g + h, bounded_f(data, node, row)))
+        return least
+
+    return Kernel(least_f)

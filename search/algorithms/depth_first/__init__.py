@@ -1,0 +1,1 @@
+"""The walks that IDA*, branch and bound and RBFS share."""

@@ -1,0 +1,88 @@
+"""The threads of one IDA* search, and their combined counts."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from search.algorithms.depth_first.ida_walker import NO_TICKETS, Root, Walker
+from search.algorithms.run import Run
+from search.heuristic import Heuristic
+from search.result import Status
+
+_SUBTREES_PER_THREAD = 512  # their sizes differ by orders of magnitude
+_NO_SPLIT = -1
+_COUNTS = ("expanded", "generated", "evaluated")
+
+
+class Team:
+    def __init__(self, run: Run, heuristic: Heuristic) -> None:
+        self._run, self._tickets = run, np.zeros(1, np.int64)
+        self._new_walker = lambda: Walker(run, heuristic, self._tickets)
+        self._walkers = [self._new_walker()]
+        self._repeated: Counter[str] = Counter()  # work at the top of the tree, which is counted once
+        self._stopped: Status | None = None
+
+    def iterate(self, root: Root, threads: int) -> Status | None:
+        """Search all nodes within the bound. The status, if that ends the search. `threads` never falls."""
+        if threads == 1:
+            self._walk(self._walkers[0], root, _NO_SPLIT, 1)
+        else:
+            self._walk_together(root, threads)
+        return self._stopped if self.solution() is None else Status.SOLVED
+
+    def solution(self) -> tuple[int, ...] | None:
+        """The first in action order, which one thread would have found: all earlier subtrees are done."""
+        return min((walker.actions for walker in self._walkers if walker.actions is not None), default=None)
+
+    def cut(self) -> float:
+        return min(walker.cut() for walker in self._walkers)
+
+    def count(self, name: str) -> int:
+        return sum(int(walker.progress[name]) for walker in self._walkers) - self._repeated[name]
+
+    def counters(self) -> dict[str, int]:
+        counters = {name: self.count(name) for name in _COUNTS}
+        counters["evaluated"] = 1 + counters["generated" if self._walkers[0].incremental else "evaluated"]
+        return counters | {"stored": self.count("deepest") + 2 * len(self._walkers)}
+
+    def _walk_together(self, root: Root, threads: int) -> None:
+        split, top = self._choose_split(root, threads * _SUBTREES_PER_THREAD)
+        self._walkers += [self._new_walker() for _ in range(threads - len(self._walkers))]
+        self._tickets[0] = 0
+        with ThreadPoolExecutor(threads - 1) as pool:
+            others = [pool.submit(self._walk, walker, root, split, threads) for walker in self._walkers[1:]]
+            try:
+                self._walk(self._walkers[0], root, split, threads)
+                for other in others:
+                    other.result()
+            except KeyboardInterrupt:
+                self._stopped = Status.GAVE_UP
+                raise
+        if self._stopped is None and self.solution() is None:
+            self._repeated.update({name: (threads - 1) * top[name] for name in _COUNTS})
+
+    def _choose_split(self, root: Root, subtrees: int) -> tuple[int, dict[str, int]]:
+        """A depth with that many subtrees below it, if there is one, and the counts of the tree above."""
+        walker, split, met = self._walkers[0], 0, 0
+        while True:
+            before = {name: self.count(name) for name in _COUNTS}
+            self._tickets[0] = NO_TICKETS
+            self._walk(walker, root, split, 1)
+            top = {name: self.count(name) - before[name] for name in _COUNTS}
+            self._repeated.update(top)
+            if not max(met, 1) <= walker.progress["met"] < subtrees:
+                return split, top
+            split, met = split + 1 + split // 4, int(walker.progress["met"])
+
+    def _walk(self, walker: Walker, root: Root, split: int, threads: int) -> None:
+        walker.begin(root, split)
+        try:
+            self._stopped = walker.finish(self._poll, threads) or self._stopped
+        except Exception:
+            self._stopped = Status.GAVE_UP
+            raise
+
+    def _poll(self) -> tuple[Status | None, int]:
+        generated = self.count("generated")
+        return self._stopped or self._run.limit_reached(generated), generated

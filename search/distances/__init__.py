@@ -1,0 +1,1 @@
+"""Exact distances to the goal, by backward search."""
