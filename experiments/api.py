@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.choices import choose, facts_of, option
-from experiments.components import make_domain, resources
 from experiments.config import GROUPS, NOT_KEYS, Config
-from experiments.files import cell_text
+from experiments.config.choices import choose, facts_of, option
+from experiments.config.components import make_domain, resources
+from experiments.measuring.quality import QUALITY
 from experiments.options import construct, parameters, unknown
-from experiments.quality import QUALITY
-from experiments.results import RESULTS
 from experiments.stages import COMMON_KEYS, STAGES, run_stage
 from experiments.stages.distances import LAYERS
 from experiments.stages.pdb import TABLES
+from experiments.storage.files import cell_text
+from experiments.storage.results import RESULTS
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic

@@ -1,2 +1,2 @@
 name: graph
-_target_: experiments.inputs.graphs.make_graph
+_target_: experiments.inputs.domains.graphs.make_graph

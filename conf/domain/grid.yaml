@@ -1,2 +1,2 @@
 name: grid
-_target_: experiments.inputs.maps.make_grid
+_target_: experiments.inputs.domains.maps.make_grid

@@ -1,2 +1,2 @@
 name: permutation
-_target_: experiments.inputs.permutations.read_puzzle
+_target_: experiments.inputs.domains.permutations.read_puzzle

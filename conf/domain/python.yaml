@@ -1,2 +1,2 @@
 name: python
-_target_: experiments.inputs.python_domain.load_domain
+_target_: experiments.inputs.domains.python_domain.load_domain

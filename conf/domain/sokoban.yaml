@@ -1,2 +1,2 @@
 name: sokoban
-_target_: experiments.inputs.levels.sokoban
+_target_: experiments.inputs.domains.levels.sokoban

@@ -1,2 +1,2 @@
 name: tsp
-_target_: experiments.inputs.tsplib.make_tsp
+_target_: experiments.inputs.domains.tsplib.make_tsp

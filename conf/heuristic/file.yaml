@@ -1,2 +1,2 @@
 name: file
-_target_: experiments.inputs.graphs.read_node_values
+_target_: experiments.inputs.domains.graphs.read_node_values

@@ -1,2 +1,2 @@
 name: max
-_target_: experiments.components.maximum_of
+_target_: experiments.config.components.maximum_of

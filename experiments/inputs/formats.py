@@ -27,7 +27,7 @@ def at_optimum(cost: Any, optimal: Any, tolerance: Any) -> Any:
 
 
 class Format(NamedTuple):
-    """The `FORMAT` of a module of this package. The keys are the domain's; those that the user gave win."""
+    """The `FORMAT` of a module in `domains`. The keys are the domain's; those that the user gave win."""
 
     read_instances: Callable[[Path, Domain], list[Instance]]
     implied_keys: Callable[[Path, Group], Group]  # that a file decides, beside the given ones
@@ -47,7 +47,7 @@ _FORMATS = {
 def format_of(domain_name: str | None) -> Format | None:
     if domain_name not in _FORMATS:
         return None
-    return import_module(f"{__package__}.{_FORMATS[domain_name][0]}").FORMAT
+    return import_module(f"{__package__}.domains.{_FORMATS[domain_name][0]}").FORMAT
 
 
 def domain_of(path: Path) -> str | None:

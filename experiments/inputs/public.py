@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from experiments.choices import choose, read_conf
 from experiments.config import Group
+from experiments.config.choices import choose, read_conf
 from experiments.inputs.deepcubea import read_test_set
 from experiments.inputs.formats import Instance, format_of
 from experiments.terminal import warn

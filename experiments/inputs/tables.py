@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from experiments.files import cell_text
 from experiments.inputs.text import DELIMITERS, TITLE_LINES, is_blank, parse_each, read_text
+from experiments.storage.files import cell_text
 from search.errors import InputError
 
 T = TypeVar("T")

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments import solutions
 from experiments.reporting import tables
-from experiments.reporting.pairs import against_baseline
+from experiments.reporting.output.plots import pictures
 from experiments.reporting.parts import Part
-from experiments.reporting.plots import pictures
 from experiments.reporting.sections import Comparison, Section, measured
+from experiments.reporting.statistics.pairs import against_baseline
+from experiments.storage import solutions
 
 _SOLUTION_CHARACTERS = 400_000  # on one page
 _MOST_SOLVERS = 24  # whose solutions one table offers

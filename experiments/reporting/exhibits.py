@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from experiments.files import write_csv
-from experiments.reporting.figures import Picture, picture
+from experiments.reporting.output.figures import Picture, picture
 from experiments.reporting.parts import Part
 from experiments.reporting.provenance import commands, facts
-from experiments.runs import Run, find_runs
+from experiments.storage.files import write_csv
+from experiments.storage.runs import Run, find_runs
 from search.support.files import write_bytes
 
 TABLE = "table.csv"

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from experiments.overrides import top_key
-from experiments.runs import FORMAT, JOB_SUFFIX, find_gaps, find_runs
+from experiments.config.overrides import top_key
+from experiments.storage.runs import FORMAT, JOB_SUFFIX, find_gaps, find_runs
 from search.support.files import read_manifest
 
 STAGES = ("train", "evaluate", "solve")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments.overrides import top_key
+from experiments.config.overrides import top_key
 from experiments.reporting.jobs import SET_KEYS, Job, any_seed, missing_shards
 from experiments.reporting.provenance import training_keys
 from search.support.files import digest

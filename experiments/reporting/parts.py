@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from experiments.reporting.figures import Picture
+from experiments.reporting.output.figures import Picture
 
 
 @dataclass(frozen=True)

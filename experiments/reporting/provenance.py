@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from experiments.config import TRAINING_KEYS
-from experiments.overrides import top_key
-from experiments.runs import throughout
+from experiments.config.overrides import top_key
+from experiments.storage.runs import throughout
 
 RUNS = "runs.csv"
 _MOST_COMMANDS = 8

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments.choices import read_conf
+from experiments.config.choices import read_conf
 from experiments.reporting.jobs import Job, whole_runs
-from experiments.reporting.measures import of_evaluations, of_searches
 from experiments.reporting.methods import Method, group, named
 from experiments.reporting.provenance import facts
+from experiments.reporting.statistics.measures import of_evaluations, of_searches
 from search.support.files import digest
 
 

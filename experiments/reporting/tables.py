@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.reporting.columns import GAP, readable
 from experiments.reporting.jobs import Job
 from experiments.reporting.notes import PAIRS_NOTE, SEEDS_NOTE, effort_notes, quality_notes
+from experiments.reporting.output.columns import GAP, readable
 from experiments.reporting.parts import Part
 from experiments.reporting.provenance import RUNS, commands, facts
 from experiments.reporting.sections import Section

@@ -7,12 +7,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-from experiments.choices import conf_names, read_conf
 from experiments.config import Config
-from experiments.files import write_csv
-from experiments.reporting.columns import readable
-from experiments.runs import Run, find_runs
-from experiments.steps import Step, expand
+from experiments.config.choices import conf_names, read_conf
+from experiments.reporting.output.columns import readable
+from experiments.storage.files import write_csv
+from experiments.storage.runs import Run, find_runs
+from experiments.sweeps.steps import Step, expand
 from experiments.terminal import say, show_table, warn
 from search.errors import InputError
 from search.support.provenance import code_version, hardware

@@ -1,8 +1,8 @@
 """Test a domain against the contract, and a heuristic against its claims. Nothing is written."""
 
-from experiments.choices import choose, facts_of
-from experiments.components import make_domain, resources
 from experiments.config import Config
+from experiments.config.choices import choose, facts_of
+from experiments.config.components import make_domain, resources
 from experiments.terminal import say
 from search.checking.checks import UnsoundDomain, check_domain
 from search.errors import InputError

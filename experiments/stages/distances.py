@@ -3,10 +3,10 @@
 import time
 from pathlib import Path
 
-from experiments.components import make_domain, table_resources
 from experiments.config import Config
-from experiments.files import cell, write_csv
-from experiments.runs import Run
+from experiments.config.components import make_domain, table_resources
+from experiments.storage.files import cell, write_csv
+from experiments.storage.runs import Run
 from experiments.terminal import say, show_table
 from heuristics.exact import layer_counts
 from search.jit import compile_seconds

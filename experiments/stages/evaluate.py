@@ -6,15 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.choices import choose, facts_of
-from experiments.components import describe, heuristic_settings, make_domain, resources, table_resources
 from experiments.config import Config
-from experiments.files import write_csv
+from experiments.config.choices import choose, facts_of
+from experiments.config.components import (
+    describe,
+    heuristic_settings,
+    make_domain,
+    resources,
+    table_resources,
+)
 from experiments.inputs.formats import at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
-from experiments.quality import BY_DISTANCE, QUALITY, by_distance, overall, tally
-from experiments.reporting.columns import readable
-from experiments.runs import Run
+from experiments.measuring.quality import BY_DISTANCE, QUALITY, by_distance, overall, tally
+from experiments.reporting.output.columns import readable
+from experiments.storage.files import write_csv
+from experiments.storage.runs import Run
 from experiments.terminal import say, show_table
 from heuristics.exact import distance_table
 from search.domain import Array, Domain

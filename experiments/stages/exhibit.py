@@ -3,7 +3,7 @@
 from experiments.config import Config
 from experiments.options import unknown
 from experiments.reporting.exhibits import FIGURES, TABLE, save
-from experiments.runs import Run
+from experiments.storage.runs import Run
 from experiments.terminal import say, show_table
 from experiments.textbook import cup, eight_puzzle
 from search.errors import InputError

@@ -1,7 +1,7 @@
 """Download public instance sets for use offline: all of them, or those of `instances` and `domain`."""
 
-from experiments.components import make_domain
 from experiments.config import Config
+from experiments.config.components import make_domain
 from experiments.inputs.public import SETS, download, sources_for
 from experiments.options import unknown
 from experiments.terminal import say

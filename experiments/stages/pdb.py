@@ -5,13 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from experiments.choices import choose, facts_of
-from experiments.components import describe, make_domain, resources
 from experiments.config import Config
-from experiments.files import write_csv
-from experiments.reporting.columns import readable
-from experiments.runs import Run
-from experiments.store import Store
+from experiments.config.choices import choose, facts_of
+from experiments.config.components import describe, make_domain, resources
+from experiments.reporting.output.columns import readable
+from experiments.storage.files import write_csv
+from experiments.storage.runs import Run
+from experiments.storage.store import Store
 from experiments.terminal import say, show_table
 from heuristics.exact import count_layers
 from search.domain import Array

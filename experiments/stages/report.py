@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from experiments.config import Config
-from experiments.reporting import csv_files, exhibits, tables
+from experiments.reporting import exhibits, tables
 from experiments.reporting.contents import contents
-from experiments.reporting.documents import PAGE, write_documents
 from experiments.reporting.jobs import find_jobs
-from experiments.reporting.pairs import require_baseline
+from experiments.reporting.output import csv_files
+from experiments.reporting.output.documents import PAGE, write_documents
 from experiments.reporting.parts import Part
 from experiments.reporting.sections import comparisons
+from experiments.reporting.statistics.pairs import require_baseline
 from experiments.terminal import say, show_table, warn
 from search.errors import InputError
 

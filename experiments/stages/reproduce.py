@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from experiments.choices import conf_names
 from experiments.config import Config, by_key
-from experiments.launch import compose
+from experiments.config.choices import conf_names
+from experiments.config.composition import compose
+from experiments.config.overrides import to_override, top_key
 from experiments.options import construct
-from experiments.overrides import to_override, top_key
 from experiments.stages import COMMON_KEYS, STAGES, report, run_stage
-from experiments.steps import Step, expand
+from experiments.sweeps.steps import Step, expand
 from experiments.terminal import say
 from search.errors import InputError
 from search.support.files import digest

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from experiments.choices import Choice, choose, facts_of
-from experiments.components import describe, heuristic_settings, make_domain, resources
 from experiments.config import Config
+from experiments.config.choices import Choice, choose, facts_of
+from experiments.config.components import describe, heuristic_settings, make_domain, resources
 from experiments.inputs.instances import InstanceSet, load_instances
-from experiments.outcomes import in_words, total
-from experiments.parallel import search_all
-from experiments.results import RESULTS, ROW_FILES, Results, result_row
-from experiments.runs import CIRCUMSTANCES, Run, throughout
-from experiments.solutions import SOLUTIONS, Samples
+from experiments.measuring.outcomes import in_words, total
+from experiments.measuring.parallel import search_all
+from experiments.storage.results import RESULTS, ROW_FILES, Results, result_row
+from experiments.storage.runs import CIRCUMSTANCES, Run, throughout
+from experiments.storage.solutions import SOLUTIONS, Samples
 from experiments.terminal import progress_bar, say
 from search.domain import Domain
 from search.errors import InputError

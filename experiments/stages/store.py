@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from experiments.config import Config
-from experiments.store import Store
+from experiments.storage.store import Store
 from experiments.terminal import say, show_table
 from search.errors import InputError
 from search.support.machine import MEGABYTE

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from experiments.choices import read_conf
-from experiments.components import make_domain, table_resources
 from experiments.config import Config
-from experiments.files import folder_name
+from experiments.config.choices import read_conf
+from experiments.config.components import make_domain, table_resources
 from experiments.options import construct
-from experiments.runs import Run
+from experiments.storage.files import folder_name
+from experiments.storage.runs import Run
 from experiments.terminal import say, warn
 from heuristics.exact import exact
 from heuristics.networks.model import FORMAT, MANIFEST

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from experiments.choices import choose
-from experiments.components import resources, table_resources
 from experiments.config import Config
-from experiments.reporting.effort import branching_factor
+from experiments.config.choices import choose
+from experiments.config.components import resources, table_resources
 from experiments.reporting.exhibits import Exhibit
-from experiments.reporting.figures import line_style, logarithmic
+from experiments.reporting.output.figures import line_style, logarithmic
+from experiments.reporting.statistics.effort import branching_factor
 from heuristics.exact import distance_table
 from heuristics.formulas import manhattan
 from search.algorithms.best_first import astar

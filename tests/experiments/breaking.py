@@ -24,7 +24,7 @@ from itertools import count
 from pathlib import Path
 
 from experiments import cli
-from experiments.results import read_rows
+from experiments.storage.results import read_rows
 from search.algorithms.external import search as external_search
 from train.checkpoint import read_checkpoint
 

@@ -11,9 +11,9 @@
 
 from dataclasses import replace
 
-from experiments.choices import choose, facts_of, option
-from experiments.components import make_domain
 from experiments.config import InstanceLimits
+from experiments.config.choices import choose, facts_of, option
+from experiments.config.components import make_domain
 from experiments.inputs.public import SETS, sources_for
 from experiments.options import construct
 from search.domains.cube import Cube

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from experiments.files import write_csv
+from experiments.storage.files import write_csv
 
 
 def fake_run(folder, label, outcomes, *, count=3, domain="d", instances="set", states=None, **facts):

@@ -24,9 +24,9 @@ import pytest
 
 from experiments.cli import run
 from experiments.config import by_key
-from experiments.launch import compose_hydra
-from experiments.launchers import Launcher
+from experiments.config.composition import compose_hydra
 from experiments.stages import STAGES, reproduce
+from experiments.sweeps.launchers import Launcher
 from tests.experiments.budgets import BOARDS, LEVELS, TURNS, small
 from tests.manual import PAGES, ROOT, examples, saved
 

@@ -1,0 +1,64 @@
+"""The CSV files of a report: plain names and all digits."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from experiments.reporting.jobs import Job
+from experiments.reporting.provenance import RUNS
+from experiments.reporting.sections import Section
+from experiments.storage.files import write_csv
+
+_FOR_DISPLAY = ["short_label", "short_search", "name", "family", "unbounded"]
+_LEADING = ["stage", "domain", "instances", "heuristic", "label"]
+_TRAILING = ["commit", "config", "seeds", "hardware", "command"]
+
+
+def write_summary(
+    out: Path, sections: Sequence[Section], pairs: Sequence[pd.DataFrame], rebuild: str
+) -> None:
+    def joined(frames: Sequence[pd.DataFrame]) -> list[dict[Any, Any]]:
+        parts = [
+            frame.assign(stage=s.stage, domain=s.domain, instances=s.instances, command=rebuild)
+            for s, frame in zip(sections, frames, strict=True)
+            if not frame.empty
+        ]
+        if not parts:
+            return []
+        table = pd.concat(parts).drop(columns=_FOR_DISPLAY, errors="ignore")
+        return table[[*_LEADING, *table.columns.drop(_LEADING + _TRAILING), *_TRAILING]].to_dict("records")
+
+    published = pd.DataFrame([figure for section in sections for figure in section.published])
+    _replace(out / "summary.csv", joined([section.summary for section in sections]))
+    _replace(out / "pairs.csv", joined(pairs))
+    _replace(out / "published.csv", published.drop(columns="source", errors="ignore").to_dict("records"))
+
+
+def write_runs(out: Path, jobs: Sequence[Job], root: Path) -> None:
+    rows = [
+        {
+            "folder": str(job.folder.relative_to(root)),
+            "stage": job.stage,
+            "status": job.status,
+            "message": job.message,
+            "seed": job.seed,
+            "shard": "{} of {}".format(*job.shard) if job.shard[1] > 1 else "",  # 1/3 would become a date
+            "command": job.manifest.get("command"),
+            "commit": job.manifest["code_version"] if job.begun else None,
+            **{name: job.manifest[name] if job.begun else None for name in ("hardware", "threads")},
+            "settings": json.dumps(job.manifest["settings"], ensure_ascii=False) if job.begun else None,
+        }
+        for job in jobs
+    ]
+    _replace(out / RUNS, rows)
+
+
+def _replace(path: Path, rows: list[dict[Any, Any]]) -> None:
+    """With no rows, that of an earlier report would be out of date."""
+    if rows:
+        write_csv(path, rows)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""What hstar keeps on disk: a run's folder, its results, and the store of tables."""

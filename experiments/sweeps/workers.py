@@ -1,0 +1,86 @@
+"""Processes that take the jobs of a sweep in turn, so that each imports and loads its kernels once.
+
+A worker marks a job in a shared folder when it takes it and when it ends. That shares out the jobs, tells
+which one a dead worker had, and tells a requeued worker where it was.
+"""
+
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from experiments.storage.files import write_text
+from experiments.sweeps.jobs import Job
+from search.errors import InputError
+
+Outcomes = Iterator[tuple[Job, str]]  # each job with why it failed, or nothing
+Start = Callable[[Sequence["Worker"]], list[str]]  # waits for the workers, and says how each ended
+
+
+@dataclass(frozen=True)
+class Worker:
+    number: int
+    jobs: Mapping[int, Job]
+    marks: Path
+    at_once: int = 1
+    parent: int | None = None  # the command's process, if the worker is to end with it
+    cwd: Path = field(default_factory=Path.cwd)
+
+    def __call__(self) -> None:
+        os.chdir(self.cwd)
+        if self.parent:
+            threading.Thread(target=self._end_with_parent, daemon=True).start()
+        for number, job in self.jobs.items():
+            taken, ended = self.marks / f"{number}.taken", self.marks / f"{number}.ended"
+            requeued = False
+            try:
+                taken.symlink_to(str(self.number))  # made and signed in one step
+            except FileExistsError:
+                if ended.exists() or os.readlink(taken) != str(self.number):
+                    continue
+                requeued = True
+            write_text(ended, job.run(jobs_at_once=self.at_once, requeued=requeued))
+
+    def _end_with_parent(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(self.parent)
+            while parent.status() != psutil.STATUS_ZOMBIE:  # `wait` would go on until something reaps it
+                time.sleep(0.1)
+        os._exit(1)
+
+
+def run_shared(jobs: Sequence[Job], start: Start, at_once: int) -> Outcomes:
+    """On this machine. New workers take over if all die."""
+    waiting = dict(enumerate(jobs))
+    while waiting:
+        with tempfile.TemporaryDirectory(prefix="hstar-", ignore_cleanup_errors=True) as folder:
+            marks, count = Path(folder), min(at_once, len(waiting))
+            ends = start([Worker(number, waiting, marks, at_once, os.getpid()) for number in range(count)])
+            takers = {int(mark.stem): int(os.readlink(mark)) for mark in marks.glob("*.taken")}
+            for number, taker in sorted((takers or dict.fromkeys(waiting, 0)).items()):  # none could start
+                yield _outcome(waiting.pop(number), marks / f"{number}.ended", ends[taker])
+
+
+def run_apart(jobs: Sequence[Job], start: Start, shared: Path) -> Outcomes:
+    """A worker for each job, on any machine that sees `shared`. They outlive the command."""
+    shared.mkdir(parents=True, exist_ok=True)
+    marks = Path(tempfile.mkdtemp(prefix="marks-", dir=shared))
+    ends = start([Worker(number, {number: job}, marks) for number, job in enumerate(jobs)])
+    for number, job in enumerate(jobs):
+        yield _outcome(job, marks / f"{number}.ended", ends[number])
+    shutil.rmtree(marks)
+
+
+def _outcome(job: Job, ended: Path, end: str) -> tuple[Job, str]:
+    if ended.exists():
+        return job, ended.read_text("utf-8")
+    died = InputError("its process was killed, crashed or could not start")
+    died.add_note(end)
+    return job, job.fail(died)

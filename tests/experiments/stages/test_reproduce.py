@@ -1,0 +1,96 @@
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+from experiments.config.choices import choose, read_conf
+from experiments.config.components import make_domain
+from experiments.stages import report, reproduce
+from experiments.sweeps.steps import expand
+from search.errors import InputError
+
+EXPERIMENT = """
+name: mine
+title: A small one
+steps:
+  - {out: optima, run: solve heuristic=manhattan instances=random:50}
+  - {out: train, run: train train.seconds=1000}
+  - out: learned
+    run: solve heuristic.model=$root/train/model label=learned search=astar instances=random:50
+  - each: {heuristic: [manhattan, misplaced]}
+    out: $heuristic
+    run: evaluate heuristic=$heuristic instances=$root/optima/instances.csv
+"""
+
+
+def test_an_experiment_runs_from_training_to_report_within_the_users_budget(hstar, table):
+    Path("own/experiment").mkdir(parents=True)
+    Path("own/experiment/mine.yaml").write_text(EXPERIMENT)
+    out = hstar("reproduce --config-dir own experiment=mine first=6 train.seconds=1 threads=1", "out=a b")
+    rows = table("a b/summary.csv")
+    assert [(row["stage"], row["heuristic"]) for row in rows[:2]] == [
+        ("evaluate", "misplaced"),
+        ("evaluate", "manhattan"),
+    ]
+    assert {row["heuristic"]: row["solved"] for row in rows[2:]} == {"manhattan": "6", "learned": "6"}
+    page = Path("a b/report.html").read_text()
+    assert page.count("<img") == page.count('src="data:image/png;base64,') >= 2
+    assert list(Path("a b/train").rglob("events.out.tfevents.*"))
+    assert "Report: a b/report.html\nTraining curves: " in out
+    assert "tensorboard --logdir 'a b'" in out
+
+
+@pytest.mark.parametrize(
+    ("keys", "kind", "labels", "refresh_loss"),
+    [
+        ("", "small", "backup", None),
+        ("model=resnet", "resnet", "backup", 0.05),
+        ("model=resnet target.refresh_loss=0.1", "resnet", "backup", 0.1),
+        ("model=resnet target=walk_length", "resnet", "walk_length", None),
+    ],
+)
+def test_train_gets_the_groups_that_were_chosen(attempt, monkeypatch, keys, kind, labels, refresh_loss):
+    def train(domain, out, *, model, target, truth, **_):
+        raise InputError(f"{model.kind} {target.labels} {target.refresh_loss} {truth}")
+
+    monkeypatch.setattr("train.loop.train", train)
+    assert attempt(f"train domain=puzzle15 {keys}").err == f"hstar: {kind} {labels} {refresh_loss} None\n"
+
+
+@pytest.fixture
+def planned(monkeypatch):
+    """The configs of the steps, which are not run."""
+    configs = []
+    monkeypatch.setattr(reproduce, "run_stage", configs.append)
+    monkeypatch.setattr(report, "write", lambda *_, **__: None)
+    return configs
+
+
+@pytest.mark.parametrize("name", [Path(file.name).stem for file in (files("conf") / "experiment").iterdir()])
+def test_every_step_of_a_shipped_experiment_composes(hstar, planned, name):
+    hstar(f"reproduce experiment={name}")
+    outs = [config.out for config in planned]
+    assert len(set(outs)) == len(outs) > 3
+    for number, config in enumerate(planned):
+        facts = make_domain(config)[1].identity
+        heuristic = choose("heuristic", config.heuristic, facts)
+        choose("search", config.search, facts | {"heuristic": heuristic.name})
+        for path in (config.heuristic.get("model", ""), config.instances or ""):
+            assert "/" not in path or Path(path).parent in outs[:number]
+
+
+def test_overrides_reach_the_steps_that_read_them_and_get_their_own_folder(hstar, planned):
+    hstar("reproduce experiment=ablation only=horizon-2 train.seconds=7 first=3 seed=9")
+    train, _, solve = planned
+    assert (train.train, train.first, train.seed, solve.first) == ({"seconds": 7}, None, 2, 3)
+    assert train.out.parts[1].startswith("ablation-")
+
+
+def test_bench_reports_rate_and_memory(hstar, table):
+    assert len(expand(read_conf("bench/tiles"), Path(), "astar/puzzle8")) == 2
+    assert "Machine: " in hstar("bench only=idastar/puzzle8 threads=1 out=bench")
+    hstar("solve heuristic=manhattan instances=random:100 threads=1 out=o")
+    [row] = table("bench/bench.csv")
+    assert int(row["work"]) == sum(int(result["generated"]) for result in table("o/results.csv"))
+    assert float(row["rate"]) == pytest.approx(int(row["work"]) / float(row["seconds"]))
+    assert float(row["peak_mb"]) > 10
