@@ -10,7 +10,7 @@ import numpy as np
 
 from heuristics.tables import TableSource, claim_memory, fits, in_memory
 from search.distances.breadth_first import ranks, sweep, unranks
-from search.distances.dijkstra import node_bytes, settle, states_of
+from search.distances.dijkstra import backward_distances, node_bytes, states_of
 from search.distances.layers import unreached
 from search.domain import Array, Domain, Ranking
 from search.errors import InputError
@@ -59,7 +59,7 @@ def distance_table(
             _claim(domain, ranking, 1, advice, progress)
             return sweep(domain, ranking, threads=threads, progress=progress)
         _claim(domain, ranking, 80, advice, progress)  # the entry, a node, its slots and a place in the heap
-        table, nodes = np.full(ranking.size, np.inf), settle(domain, progress=progress)
+        table, nodes = np.full(ranking.size, np.inf), backward_distances(domain, progress=progress)
         table[ranks(domain, ranking, states_of(domain, nodes))] = nodes["distance"]
         return table
 
@@ -106,7 +106,7 @@ def layer_counts(
     if ranking := _ranking_for_depth(domain, depth):
         _claim(domain, ranking, 1, _ADVICE, progress)
         return count_layers(sweep(domain, ranking, depth=depth, threads=threads, progress=progress))
-    return count_layers(settle(domain, depth, progress)["distance"])
+    return count_layers(backward_distances(domain, depth, progress)["distance"])
 
 
 def count_layers(distances: Array) -> Layers:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from search.distances.dijkstra import settle, states_of
+from search.distances.dijkstra import backward_distances, states_of
 from search.domain import Array, Domain
 from search.domains.graph import Graph
 from search.errors import InputError
@@ -48,5 +48,5 @@ def by_node(name: str, graph: Graph, h: Array, *, admissible: bool, consistent: 
 
 
 def _never_overestimates(graph: Graph, h: Array) -> bool:
-    nodes = settle(graph)
+    nodes = backward_distances(graph)
     return not cheaper(nodes["distance"], h[states_of(graph, nodes)[:, 0]]).any()

@@ -28,7 +28,7 @@ def share_of(cores: int) -> int:
     return max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
 
-class Team:
+class ProcessGroup:
     """Every process must make the same calls in the same order."""
 
     def __init__(self, device: str = "cpu") -> None:

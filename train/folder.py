@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from heuristics.networks.model import MANIFEST, WEIGHTS, load_model
 from search.errors import InputError
-from search.support.difference import changes
+from search.support.difference import differences
 from search.support.files import remove_drafts, write_bytes
 from train.budget import Budget
 from train.checkpoint import Groups, read_checkpoint
@@ -30,14 +30,14 @@ def open_run(out: Path, recipe: Recipe, progress: Callable[[str], None]) -> Star
         if not finished:
             return _tidied(out, Start({}, {"recipe": recipe, "seconds": 0.0, "events": {}}))
         facts = load_model(folder).facts
-        if changes(completed(facts.get("settings", {})), recipe):
+        if differences(completed(facts.get("settings", {})), recipe):
             raise InputError(
                 f"{folder} already holds a model, and no checkpoint is beside it. Choose another out=."
             )
         progress(_FINISHED.format(**facts))
         return None
     groups, facts = read_checkpoint(checkpoint)
-    if changed := changes(completed(facts["recipe"]), recipe):
+    if changed := differences(completed(facts["recipe"]), recipe):
         words = "; ".join(changed.values())
         refusal = f"{checkpoint} was made with other settings ({words}). Choose another out="
         if changed.keys() - {*BUDGETS}:

@@ -13,7 +13,7 @@ from heuristics.networks.modules import new_module, seeded
 from heuristics.networks.small.module import SmallNetwork
 from search.domain import Array, Domain
 from train.centring import Centring
-from train.distributed import Team
+from train.distributed import ProcessGroup
 from train.sampling import Examples
 from train.settings import ModelSettings
 
@@ -23,7 +23,7 @@ _FALLING_SHARE = 0.7  # of the budget, over which the learning rate falls to 0
 
 class Learner:
     def __init__(
-        self, domain: Domain, settings: ModelSettings, move_cost: float, seed: int, team: Team
+        self, domain: Domain, settings: ModelSettings, move_cost: float, seed: int, team: ProcessGroup
     ) -> None:
         self.architecture = architecture = settings.architecture(domain)
         self.domain, self.settings, self.team, self.rate = domain, settings, team, 0.0
@@ -99,12 +99,12 @@ class Learner:
         gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
         return [loss.detach(), *(gradient.to_dense().contiguous() for gradient in gradients)]
 
-    def settle(self, states: Array) -> bool:
+    def after_round(self, states: Array) -> bool:
         """End a round: keep the small network in shape on these states. Are all weights finite?"""
         if isinstance(self.module, SmallNetwork) and self.centring:
             both = states if self.mirror is None else np.concatenate([states, self.mirror(states)])
             self.centring.observe(both)
-            self.module.settle(torch.from_numpy(both))
+            self.module.after_round(torch.from_numpy(both))
         self.team.follow(self.module)
         return all(parameter.detach().sum().isfinite() for parameter in self.parameters)
 

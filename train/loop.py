@@ -15,15 +15,15 @@ from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
 from search.jit import compile_seconds, preparing
-from search.support.difference import changes
+from search.support.difference import differences
 from search.support.provenance import code_version, hardware
-from search.user_code.errors import blaming
+from search.user_code.errors import user_errors
 from train.best import Best
 from train.budget import Budget
 from train.calibration import calibrate
 from train.checkpoint import write_checkpoint
 from train.curves import Curves, write_settings
-from train.distributed import Team
+from train.distributed import ProcessGroup
 from train.folder import CHECKPOINT, MODEL, open_run
 from train.recipe import flattened, grouped_settings
 from train.rounds import run_rounds
@@ -59,7 +59,7 @@ def train(
     `truth` gives exact distances, for the curves and for `labels="exact"`. Under `torchrun` every process
     calls this, and has `threads` of its own.
     """
-    out, team = Path(out), Team(device)
+    out, team = Path(out), ProcessGroup(device)
     if model.kind == "small" and team.device.type != "cpu":
         raise InputError(f"the small model trains on the CPU; device={device} is for model=resnet")
     recipe = flattened(grouped_settings(domain, settings, model, target, seed))
@@ -68,7 +68,7 @@ def train(
     facts, where = start.facts, {"threads": threads, "processes": team.size, "device": device}
     version = code_version()  # now, since a checkout may move on while this trains
     budget, compiled = Budget(settings, model.calibrate, facts["seconds"]), compile_seconds()
-    with _workers(threads, model) as pool, blaming(model.own is not None):
+    with _workers(threads, model) as pool, user_errors(model.own is not None):
         with preparing():  # which the budget leaves out; the optimiser alone imports for a second
             training = Training(domain, model, target, seed, threads, team, truth)
             if start.groups:
@@ -79,7 +79,7 @@ def train(
             return team.lead(lambda: out / MODEL)
         if start.groups:
             progress(f"Going on from step {training.step:,}.")
-        if moved := changes(facts.get("where", where), where):
+        if moved := differences(facts.get("where", where), where):
             progress(f"The weights will not be those of an unbroken run: {'; '.join(moved.values())}.")
         write_settings(out, recipe | {"domain": domain.name} | where)
         with preparing():

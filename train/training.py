@@ -21,7 +21,7 @@ from search.errors import InputError
 from search.heuristic import Heuristic
 from search.support.progress import silent
 from train.checkpoint import Groups
-from train.distributed import Team
+from train.distributed import ProcessGroup
 from train.learner import Learner
 from train.sampling import Examples, Sampler
 from train.settings import ModelSettings, TargetSettings
@@ -41,7 +41,7 @@ class Training:
         target: TargetSettings,
         seed: int,
         threads: int,
-        team: Team,
+        team: ProcessGroup,
         truth: Heuristic | None,
     ) -> None:
         if target.labels == "exact" and truth is None:
@@ -78,7 +78,7 @@ class Training:
         largest = float(np.max(extremes))
         ceiling = _RUNAWAY * self.move_cost * max(self.samplers[0].length, self.domain.walk_length)
         sane = loss**0.5 < ceiling and largest < ceiling
-        if not (sane and self.learner.settle(samples[0])):
+        if not (sane and self.learner.after_round(samples[0])):
             raise InputError(
                 f"training diverged at step {self.step} (loss {loss:.3g}, labels up to {largest:.3g}). "
                 "The last good checkpoint is kept. Try a lower model.learning_rate."

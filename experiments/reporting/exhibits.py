@@ -10,7 +10,7 @@ from experiments.reporting.output.figures import Picture, picture
 from experiments.reporting.parts import Part
 from experiments.reporting.provenance import commands, facts
 from experiments.storage.files import write_csv
-from experiments.storage.runs import Run, find_runs
+from experiments.storage.runs import RunFolder, find_runs
 from search.support.files import write_bytes
 
 TABLE = "table.csv"
@@ -25,7 +25,7 @@ class Exhibit(NamedTuple):
     draw: Callable[[Figure], str] | None = None  # returns the caption
 
 
-def save(exhibit: Exhibit, run: Run) -> None:
+def save(exhibit: Exhibit, run: RunFolder) -> None:
     drawn = picture(exhibit.draw) if exhibit.draw else None
     run.record(title=exhibit.title, table=exhibit.table, notes=exhibit.notes, caption=drawn and drawn.caption)
     if drawn:

@@ -19,7 +19,7 @@ _SEED_IN_PATH = re.compile(r"(?<![\w.])seed=(\d+)")  # as a sweep of `train` nam
 
 
 @dataclass
-class Job:
+class RunRecord:
     stage: str
     folder: Path
     manifest: dict[str, Any]  # of a job that has none: what is known of it from its sweep
@@ -64,15 +64,19 @@ class Job:
         return index, count
 
 
-def find_jobs(root: Path) -> list[Job]:
-    jobs = {(stage, f): Job(stage, f, manifest) for stage in STAGES for f, manifest in find_runs(root, stage)}
+def find_jobs(root: Path) -> list[RunRecord]:
+    jobs = {
+        (stage, f): RunRecord(stage, f, manifest)
+        for stage in STAGES
+        for f, manifest in find_runs(root, stage)
+    }
     runs = list(jobs.values())
     twins, neighbours = ({key(run): run for run in runs if run.overrides} for key in (_method_key, _set_key))
     by_command = {run.manifest.get("command"): run for run in runs}  # with no `out`, a record lies elsewhere
     for folder, record in find_gaps(root):
         job = jobs.get((record["stage"], folder)) or by_command.get(record["command"])
         if job is None:
-            job = jobs[record["stage"], folder] = Job(record["stage"], folder, record, begun=False)
+            job = jobs[record["stage"], folder] = RunRecord(record["stage"], folder, record, begun=False)
             job.manifest = _expected(job, twins.get(_method_key(job)), neighbours.get(_set_key(job)))
         job.status, job.message = record["status"], record["message"]
     return list(jobs.values())
@@ -82,7 +86,7 @@ def any_seed(text: str) -> str:
     return _SEED_IN_PATH.sub("seed=*", text)
 
 
-def missing_shards(jobs: list[Job]) -> Iterator[Job]:
+def missing_shards(jobs: list[RunRecord]) -> Iterator[RunRecord]:
     """Those that would complete each sharded run among the jobs of one method."""
     for copies in whole_runs(jobs):
         first, count = copies[0], copies[0].shard[1]
@@ -92,7 +96,7 @@ def missing_shards(jobs: list[Job]) -> Iterator[Job]:
             yield replace(first, manifest=manifest, status="missing", message=message, begun=False)
 
 
-def whole_runs(jobs: list[Job]) -> list[list[Job]]:
+def whole_runs(jobs: list[RunRecord]) -> list[list[RunRecord]]:
     """The jobs of one method, in lists that each cover the instances once: a lone run, or shards."""
     seen: dict[Any, int] = defaultdict(int)
     runs = defaultdict(list)
@@ -103,7 +107,7 @@ def whole_runs(jobs: list[Job]) -> list[list[Job]]:
     return list(runs.values())
 
 
-def _expected(job: Job, twin: Job | None, neighbour: Job | None) -> dict[str, Any]:
+def _expected(job: RunRecord, twin: RunRecord | None, neighbour: RunRecord | None) -> dict[str, Any]:
     """A twin differs only in its seed or shard. A neighbour has the same instances."""
     given, manifest = job.overrides, {}
     if twin:
@@ -130,12 +134,12 @@ def _label(given: dict[str, str], group: str, *others: str) -> str:
     )
 
 
-def _method_key(job: Job) -> tuple[Any, ...]:
+def _method_key(job: RunRecord) -> tuple[Any, ...]:
     """A job that trains its own model has a label, and a path that tells nothing more."""
     own_model = "label" in job.overrides and MODEL not in job.manifest.get("swept", ())
     free = ("seed", "shard", *([MODEL] if own_model else []))
     return job.stage, *sorted((k, any_seed(value)) for k, value in job.overrides.items() if k not in free)
 
 
-def _set_key(job: Job) -> tuple[Any, ...]:
+def _set_key(job: RunRecord) -> tuple[Any, ...]:
     return job.stage, *sorted(pair for pair in job.overrides.items() if top_key(pair[0]) in SET_KEYS)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from experiments.config.overrides import top_key
-from experiments.reporting.jobs import SET_KEYS, Job, any_seed, missing_shards
+from experiments.reporting.jobs import SET_KEYS, RunRecord, any_seed, missing_shards
 from experiments.reporting.provenance import training_keys
 from search.support.files import digest
 
@@ -25,10 +25,10 @@ class Method(NamedTuple):
     label: str
     search_label: str
     values: dict[str, str]  # of the swept keys
-    jobs: list[Job]
+    jobs: list[RunRecord]
 
 
-def group(jobs: list[Job], root: Path) -> list[Method]:
+def group(jobs: list[RunRecord], root: Path) -> list[Method]:
     """A key that one sweep varies sets all these jobs apart, so a lone run joins the row that it equals."""
     listed = (key for job in jobs for key in (*job.manifest.get("swept", ()), *training_keys(job.manifest)))
     keys = [key for key in dict.fromkeys(listed) if top_key(key) not in _NOT_OF_METHODS]
@@ -94,7 +94,7 @@ def _text(value: Any) -> str:
     return "" if value is None else json.dumps(value, separators=(",", ":")).removesuffix(".0")
 
 
-def _value(job: Job, key: str) -> str:
+def _value(job: RunRecord, key: str) -> str:
     if key in _GROUPS:
         return job.manifest.get(key) or ""
     if key in job.overrides:
@@ -121,7 +121,7 @@ def _any_model(settings: Any) -> Any:
     return list(map(_any_model, settings)) if isinstance(settings, list) else settings
 
 
-def _told_apart(jobs: list[Job]) -> dict[str, list[Job]]:
+def _told_apart(jobs: list[RunRecord]) -> dict[str, list[RunRecord]]:
     """By a suffix. A default label names a file or a model by its path, which may have held other things.
 
     A given label pools several models, but not several heuristics or options.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from experiments.config.choices import read_conf
-from experiments.reporting.jobs import Job, whole_runs
+from experiments.reporting.jobs import RunRecord, whole_runs
 from experiments.reporting.methods import Method, group, named
 from experiments.reporting.provenance import facts
 from experiments.reporting.statistics.measures import of_evaluations, of_searches
@@ -20,7 +20,7 @@ class Comparison(NamedTuple):
     stage: str
     domain: str
     instances: str
-    jobs: list[Job]
+    jobs: list[RunRecord]
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,13 @@ class Section:
     published: list[dict[str, Any]]
 
     @property
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> list[RunRecord]:
         return [job for method in self.methods for job in method.jobs]
 
 
-def comparisons(jobs: list[Job]) -> list[Comparison]:
+def comparisons(jobs: list[RunRecord]) -> list[Comparison]:
     """Smaller boards first. Two sets, graphs or maps of one name are told apart by what is in them."""
-    groups: dict[tuple[str, str, str, str], list[Job]] = defaultdict(list)
+    groups: dict[tuple[str, str, str, str], list[RunRecord]] = defaultdict(list)
     for job in jobs:
         if name := job.instances:
             content, identity = map(job.manifest["settings"].get, ("instances", "domain"))

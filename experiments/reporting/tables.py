@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.reporting.jobs import Job
+from experiments.reporting.jobs import RunRecord
 from experiments.reporting.notes import PAIRS_NOTE, SEEDS_NOTE, effort_notes, quality_notes
 from experiments.reporting.output.columns import GAP, readable
 from experiments.reporting.parts import Part
@@ -80,7 +80,7 @@ def pairs_part(section: Section, pairs: pd.DataFrame) -> Part:
     return Part(f"Paired with the baseline {rows[0]['baseline']}", table, text_columns, [PAIRS_NOTE])
 
 
-def gaps_part(gaps: Sequence[Job], root: Path) -> Part:
+def gaps_part(gaps: Sequence[RunRecord], root: Path) -> Part:
     """Failures first."""
     shown = sorted(gaps, key=lambda job: job.status != "failed")[:_MOST_GAPS]
     table = [

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from search.user_code.errors import blaming
+from search.user_code.errors import user_errors
 
 if TYPE_CHECKING:
     from experiments.config import Config
@@ -72,5 +72,5 @@ STAGES = {
 
 def run_stage(config: "Config") -> Any:
     """Returns the run's folder, if the stage has one."""
-    with blaming(config.domain.get("name") == "python"):
+    with user_errors(config.domain.get("name") == "python"):
         return import_module(f"experiments.stages.{config.stage}").run(config)

@@ -11,7 +11,7 @@ from experiments.config import Config
 from experiments.config.choices import conf_names, read_conf
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
-from experiments.storage.runs import Run, find_runs
+from experiments.storage.runs import RunFolder, find_runs
 from experiments.sweeps.steps import Step, expand
 from experiments.terminal import say, show_table, warn
 from search.errors import InputError
@@ -22,7 +22,7 @@ BENCH = "bench.csv"
 
 def run(config: Config) -> None:
     settings = {key: getattr(config, key) for key in ("only", "seed", "threads", "device")}
-    this = Run.of(config, [], settings | {"code_version": code_version(), "hardware": hardware()})
+    this = RunFolder.of(config, [], settings | {"code_version": code_version(), "hardware": hardware()})
     rows = []
     with this.claim(BENCH):
         cases = [case for name in conf_names("bench") for case in read_conf(f"bench/{name}")]

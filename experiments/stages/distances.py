@@ -6,7 +6,7 @@ from pathlib import Path
 from experiments.config import Config
 from experiments.config.components import make_domain, table_resources
 from experiments.storage.files import cell, write_csv
-from experiments.storage.runs import Run
+from experiments.storage.runs import RunFolder
 from experiments.terminal import say, show_table
 from heuristics.exact import layer_counts
 from search.jit import compile_seconds
@@ -18,7 +18,7 @@ _MOST_SHOWN = 100
 
 def run(config: Config) -> Path:
     domain_name, domain = make_domain(config)
-    this = Run.of(config, [domain_name], {**domain_record(domain), "depth": config.depth})
+    this = RunFolder.of(config, [domain_name], {**domain_record(domain), "depth": config.depth})
     with this.claim(LAYERS):
         if this.skips(LAYERS):
             return this.folder

@@ -20,7 +20,7 @@ from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.measuring.quality import BY_DISTANCE, QUALITY, by_distance, overall, tally
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
-from experiments.storage.runs import Run
+from experiments.storage.runs import RunFolder
 from experiments.terminal import say, show_table
 from heuristics.exact import distance_table
 from search.domain import Array, Domain
@@ -40,7 +40,7 @@ def run(config: Config) -> Path:
         "instances": instances and instances.settings,
         "label": config.label,
     }
-    this = Run.of(config, [domain_name, choice.name], settings)
+    this = RunFolder.of(config, [domain_name, choice.name], settings)
     with this.claim(QUALITY, BY_DISTANCE):
         if this.skips(QUALITY):
             return this.folder

@@ -3,7 +3,7 @@
 from experiments.config import Config
 from experiments.options import unknown
 from experiments.reporting.exhibits import FIGURES, TABLE, save
-from experiments.storage.runs import Run
+from experiments.storage.runs import RunFolder
 from experiments.terminal import say, show_table
 from experiments.textbook import cup, eight_puzzle
 from search.errors import InputError
@@ -22,7 +22,9 @@ def run(config: Config) -> None:
         raise InputError(f"exhibit needs topic= one of {', '.join(_TOPICS)}")
     if config.topic not in _TOPICS:
         raise unknown("topic", config.topic, _TOPICS)
-    this = Run.of(config, [config.topic], {key: getattr(config, key) for key in ("topic", "first", "seed")})
+    this = RunFolder.of(
+        config, [config.topic], {key: getattr(config, key) for key in ("topic", "first", "seed")}
+    )
     with this.claim(TABLE, *FIGURES.values(), fresh=True):
         exhibit = _TOPICS[config.topic](config)
         save(exhibit, this)

@@ -10,7 +10,7 @@ from experiments.config.choices import choose, facts_of
 from experiments.config.components import describe, make_domain, resources
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
-from experiments.storage.runs import Run
+from experiments.storage.runs import RunFolder
 from experiments.storage.store import Store
 from experiments.terminal import say, show_table
 from heuristics.exact import count_layers
@@ -23,7 +23,7 @@ TABLES = "tables.csv"
 def run(config: Config) -> Path:
     domain_name, domain = make_domain(config)
     choice = choose("heuristic", {"name": "pdb", **config.heuristic}, facts_of(domain))
-    this = Run.of(config, [domain_name], {"domain": domain.identity, "heuristic": choice.settings})
+    this = RunFolder.of(config, [domain_name], {"domain": domain.identity, "heuristic": choice.settings})
     rows: list[dict[str, Any]] = []
 
     def listing_source(spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, float]:

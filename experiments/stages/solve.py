@@ -10,7 +10,7 @@ from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.measuring.outcomes import in_words, total
 from experiments.measuring.parallel import search_all
 from experiments.storage.results import RESULTS, ROW_FILES, Results, result_row
-from experiments.storage.runs import CIRCUMSTANCES, Run, throughout
+from experiments.storage.runs import CIRCUMSTANCES, RunFolder, throughout
 from experiments.storage.solutions import SOLUTIONS, Samples
 from experiments.terminal import progress_bar, say
 from search.domain import Domain
@@ -36,7 +36,7 @@ def run(config: Config) -> Path:
     }
     if config.part:
         settings["shard"], instances = config.part, _shard(instances, *config.part)
-    this = Run.of(config, [domain_name, heuristic.name, search.name], settings)
+    this = RunFolder.of(config, [domain_name, heuristic.name, search.name], settings)
     with this.claim(SOLUTIONS, self_checked=ROW_FILES, fresh=config.state is not None and not config.swept):
         results = Results(this.folder, domain, instances.items)
         threads = this.earlier.get("threads", config.cores) if results.by_index else config.cores
@@ -69,7 +69,7 @@ def _shard(instances: InstanceSet, number: int, count: int) -> InstanceSet:
 
 
 def _solve(
-    this: Run, domain: Domain, choice: Choice, search: Choice, instances: InstanceSet, results: Results
+    this: RunFolder, domain: Domain, choice: Choice, search: Choice, instances: InstanceSet, results: Results
 ) -> None:
     config, items = this.config, instances.items
     starts = {index: item.state for index, item in enumerate(items) if index not in results.by_index}

@@ -10,7 +10,7 @@ from experiments.config.choices import read_conf
 from experiments.config.components import make_domain, table_resources
 from experiments.options import construct
 from experiments.storage.files import folder_name
-from experiments.storage.runs import Run
+from experiments.storage.runs import RunFolder
 from experiments.terminal import say, warn
 from heuristics.exact import exact
 from heuristics.networks.model import FORMAT, MANIFEST
@@ -70,7 +70,7 @@ def settings_of(config: Config) -> tuple[TrainSettings, ModelSettings, TargetSet
     return budget, model, construct(TargetSettings, implied | config.target, "target.")
 
 
-def _named(config: Config, domain_name: str, settings: dict[str, Any]) -> Run:
+def _named(config: Config, domain_name: str, settings: dict[str, Any]) -> RunFolder:
     """TensorBoard calls a run by its folder, so that spells out what was swept, or else what was typed.
 
     The digest at its end finds the run again, whichever command began it.
@@ -79,7 +79,7 @@ def _named(config: Config, domain_name: str, settings: dict[str, Any]) -> Run:
     shown = {k: v for k, v in (config.swept or config.overrides).items() if k.startswith(_NAMING)} | machine
     words = (f"{key.rpartition('.')[2]}={value}" for key, value in shown.items())
     name = folder_name("-".join([domain_name, *words]))  # its list of runs is narrow, and wraps at hyphens
-    this = Run.of(config, [name[:90]], settings | machine)
+    this = RunFolder.of(config, [name[:90]], settings | machine)
     twins = [] if config.out else sorted(this.folder.parent.glob(f"*-{this.folder.name[-8:]}"))
     return replace(this, folder=twins[0]) if twins else this
 

@@ -15,7 +15,7 @@ from experiments.storage.files import folder_name
 from experiments.storage.store import locked
 from experiments.terminal import say, warn
 from search.errors import InputError
-from search.support.difference import changes
+from search.support.difference import differences
 from search.support.files import checksum, digest, read_manifest, remove_drafts, write_json
 from search.support.machine import MEGABYTE
 from search.support.provenance import code_version, hardware
@@ -31,13 +31,13 @@ class Checked(Exception):
 
 
 @dataclass(frozen=True)
-class Run:
+class RunFolder:
     config: Config
     folder: Path
     settings: dict[str, Any]  # JSON: all that decides the outputs
 
     @classmethod
-    def of(cls, config: Config, names: Sequence[str], settings: dict[str, Any]) -> "Run":
+    def of(cls, config: Config, names: Sequence[str], settings: dict[str, Any]) -> "RunFolder":
         """Without `out`, the folder is named by `names`, for people, and a digest of the settings."""
         named_by = settings if "threads" in config.swept else _at_any_threads(settings)
         name = folder_name("-".join([*names, digest(named_by)[:8]]))
@@ -115,7 +115,7 @@ class Run:
             return f"{self.manifest.name} is missing"
         both = self.earlier.get("settings") or {}, self.settings
         old, new = (_at_any_threads(_migrated(settings)) for settings in both)
-        return "; ".join(changes(old, new).values())
+        return "; ".join(differences(old, new).values())
 
 
 def throughout(manifest: Mapping[str, Any], key: str) -> list[Any]:

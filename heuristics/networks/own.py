@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from heuristics.networks.modules import seeded
 from search.domain import Array, Domain
 from search.errors import InputError
-from search.user_code.errors import blaming
+from search.user_code.errors import user_errors
 from search.user_code.loading import load_function
 
 _ENTRY = "make_network"
@@ -57,7 +57,7 @@ class OwnNetwork:
                 raise InputError(f"{self._name} returned shape {shape} for {wanted[0]} states, not {wanted}")
             return result.reshape(wanted).float()
 
-        with blaming(True):
+        with user_errors(True):
             module = self._make(domain.rules.cells, domain.values, outputs, **self._options)
         if not isinstance(module, nn.Module) or not any(p.requires_grad for p in module.parameters()):
             raise InputError(f"{self._name} must give a torch.nn.Module that has parameters to train")
@@ -133,7 +133,7 @@ def _agree(values: Array, others: Array) -> bool:
 
 
 def _run(module: nn.Module, states: Array) -> Array:
-    with torch.no_grad(), blaming(True):
+    with torch.no_grad(), user_errors(True):
         return module(torch.from_numpy(states)).numpy().copy()
 
 

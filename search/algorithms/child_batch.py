@@ -12,7 +12,7 @@ from search.heuristic import ZERO, Estimator, Heuristic
 from search.jit import Hook, hook
 
 
-class Brood(NamedTuple):
+class ChildBatch(NamedTuple):
     parent: Array  # (width,)
     rows: Array  # (room, width)
     actions: Array  # (room,)
@@ -21,21 +21,21 @@ class Brood(NamedTuple):
     child_memo: Array
 
 
-class BroodHooks(NamedTuple):
-    add: Hook  # (data, brood, count, the action that led to the parent) -> the count with its children
+class ChildBatchHooks(NamedTuple):
+    add: Hook  # (data, batch, count, the action that led to the parent) -> the count with its children
     evaluate: Hook  # (evaluation, rows, count): completes the values, unless Python has to
 
 
-def new_brood(heuristic: Heuristic, room: int) -> Brood:
+def new_child_batch(heuristic: Heuristic, room: int) -> ChildBatch:
     rules, evaluation = heuristic.domain.rules, new_evaluation(heuristic, room)
     rows = np.zeros((room + 1, rules.width), rules.dtype)
-    return Brood(
+    return ChildBatch(
         rows[0], rows[1:], np.empty(room, np.int64), np.empty(room), evaluation, evaluation.memo.copy()
     )
 
 
 @cache
-def brood_hooks(rules: Rules, estimator: Estimator | None) -> BroodHooks:
+def child_batch_hooks(rules: Rules, estimator: Estimator | None) -> ChildBatchHooks:
     action_count, cost, apply = rules.action_count, rules.cost, rules.apply
     copy, undoing = copy_hook(rules), undoing_hook(rules)
     if estimator is not None and estimator.update is not None:
@@ -46,19 +46,19 @@ def brood_hooks(rules: Rules, estimator: Estimator | None) -> BroodHooks:
     assert update is not None
 
     @hook
-    def add(data: Any, brood: Brood, count: int, last: int) -> int:
-        parent, evaluation, back = brood.parent, brood.evaluation, undoing(last)
+    def add(data: Any, batch: ChildBatch, count: int, last: int) -> int:
+        parent, evaluation, back = batch.parent, batch.evaluation, undoing(last)
         h = estimate(evaluation.data, parent, evaluation.memo)
         for action in range(action_count(data, parent)):
             step, at = cost(data, parent, action), np.uintp(count)
             if step >= 0 and action != back:
-                brood.actions[at], brood.costs[at] = action, step
+                batch.actions[at], batch.costs[at] = action, step
                 evaluation.values[at] = update(
-                    evaluation.data, parent, action, h, evaluation.memo, brood.child_memo
+                    evaluation.data, parent, action, h, evaluation.memo, batch.child_memo
                 )
-                copy(parent, brood.rows[at])
-                apply(data, brood.rows[at], action)
+                copy(parent, batch.rows[at])
+                apply(data, batch.rows[at], action)
                 count += 1
         return count
 
-    return BroodHooks(add, evaluate)
+    return ChildBatchHooks(add, evaluate)

@@ -3,7 +3,7 @@
 import math
 
 from search.algorithms.depth_first.ida_steps import finite_h
-from search.algorithms.depth_first.ida_threads import Team
+from search.algorithms.depth_first.ida_threads import SearchThreads
 from search.algorithms.depth_first.ida_walker import Root
 from search.algorithms.depth_first.stack import FEW_SEQUENCES, MANY_SEQUENCES, first_move, require_pruning
 from search.algorithms.run import Run, require_count
@@ -39,19 +39,19 @@ def ida_star(
 
 
 def _deepen(run: Run, heuristic: Heuristic, sequences: bool, threads: int) -> Result:
-    team, iterations = Team(run, heuristic), []
+    workers, iterations = SearchThreads(run, heuristic), []
     bound = h = finite_h(run.h, run.whole_costs)
     dead_end = finite_h(math.inf, run.whole_costs)
     while bound < dead_end:
-        before = team.count("generated")
+        before = workers.count("generated")
         is_large = before >= _LARGE
         edges, cursor = first_move(run, sequences * (MANY_SEQUENCES if is_large else FEW_SEQUENCES))
-        status = team.iterate(Root(edges, cursor, h, bound + noise(bound)), threads if is_large else 1)
-        iterations.append(Iteration(float(bound), team.count("generated") - before))
+        status = workers.iterate(Root(edges, cursor, h, bound + noise(bound)), threads if is_large else 1)
+        iterations.append(Iteration(float(bound), workers.count("generated") - before))
         if status is not None:
             break
-        bound = team.cut()
+        bound = workers.cut()
     else:
         status = Status.UNSOLVABLE if heuristic.admissible or math.isinf(bound) else Status.GAVE_UP
     proved = 0.0 if not heuristic.admissible else math.inf if status == Status.SOLVED else bound
-    return run.result(status, team.solution(), proved, iterations=iterations, **team.counters())
+    return run.result(status, workers.solution(), proved, iterations=iterations, **workers.counters())

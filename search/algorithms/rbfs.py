@@ -12,7 +12,7 @@ import numpy as np
 
 from search.algorithms.depth_first.ida_kernel import arrival_hook, walk_kernel
 from search.algorithms.depth_first.ida_steps import Estimates, Moves, Walk
-from search.algorithms.depth_first.ordered_steps import Steps
+from search.algorithms.depth_first.ordered_steps import OrderedSteps
 from search.algorithms.depth_first.ordered_walker import OrderedWalker
 from search.algorithms.depth_first.stack import moves_of, require_pruning
 from search.algorithms.run import Run
@@ -48,7 +48,9 @@ def rbfs(
 
 
 @cache
-def _kernel(rules: Rules, moves: Moves, estimates: Estimates, steps: Steps, needs_python: bool) -> Kernel:
+def _kernel(
+    rules: Rules, moves: Moves, estimates: Estimates, steps: OrderedSteps, needs_python: bool
+) -> Kernel:
     is_cycle, (expand, rank, enter) = moves.is_cycle, steps
 
     @hook

@@ -31,13 +31,15 @@ _FIELDS: list[tuple[str, Any]] = [("distance", np.float64)]
 _STATE = np.dtype([("expanded", np.int64), ("queued", np.int64), ("distance", np.float64)])
 
 
-def settle(domain: Domain, depth: float = np.inf, progress: Progress = silent, most: float = np.inf) -> Array:
+def backward_distances(
+    domain: Domain, depth: float = np.inf, progress: Progress = silent, most: float = np.inf
+) -> Array:
     """A record for each state within `depth` of a goal: its packed `key` and its `distance`.
 
     It may end, with distances unsettled, once it has more than `most`.
     """
     backward, rules, weighted = domain.backward(), domain.rules, not domain.unit_costs
-    kernel, room = _settler(backward.rules, weighted), backward.branching + 1
+    kernel, room = _dijkstra_kernel(backward.rules, weighted), backward.branching + 1
     goals, key = to_rows(domain, domain.goals), np.zeros(packing(rules).words, np.uint64)
     table = new_table(node_dtype(rules, _FIELDS), size := 1023 + room + len(goals))
     heap, state = np.empty(size, ENTRY), np.zeros(1, _STATE)
@@ -63,19 +65,19 @@ def settle(domain: Domain, depth: float = np.inf, progress: Progress = silent, m
 
 
 def node_bytes(domain: Domain) -> int:
-    """About what `settle` needs for a state."""
+    """About what `backward_distances` needs for a state."""
     return table_bytes(node_dtype(domain.rules, _FIELDS), 1024) // 1024
 
 
 def states_of(domain: Domain, nodes: Array) -> Array:
-    """(count, cells) for the records that `settle` returned."""
+    """(count, cells) for the records that `backward_distances` returned."""
     rows = np.zeros((len(nodes), domain.rules.width), domain.rules.dtype)
     unpacker(domain.rules)(domain.data, nodes["key"], rows)
     return rows[:, : domain.rules.cells]
 
 
 @cache
-def _settler(rules: Rules, weighted: bool) -> Kernel:
+def _dijkstra_kernel(rules: Rules, weighted: bool) -> Kernel:
     action_count, cost, apply, copy = rules.action_count, rules.cost, rules.apply, copy_hook(rules)
     (_, pack, unpack, digest, _), (_, find, add) = packing(rules), table_hooks(rules)
 

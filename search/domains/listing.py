@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from search.distances.dijkstra import settle, states_of
+from search.distances.dijkstra import backward_distances, states_of
 from search.domain import Array, Domain, Ranking
 from search.jit import hook
 
@@ -13,7 +13,7 @@ MOST_LISTED = 1_000_000
 
 def solvable_states(domain: Domain) -> Array | None:
     """(count, cells) in rising order, or None if there are more than MOST_LISTED."""
-    if len(nodes := settle(domain, most=MOST_LISTED)) > MOST_LISTED:
+    if len(nodes := backward_distances(domain, most=MOST_LISTED)) > MOST_LISTED:
         return None
     states = states_of(domain, nodes)
     return states[np.lexsort(states.T[::-1])]

@@ -38,7 +38,7 @@ def at_source(file: str, line: int, reason: str) -> str:
 
 
 @contextmanager
-def blaming(active: bool) -> Iterator[None]:
+def user_errors(active: bool) -> Iterator[None]:
     """An exception in the user's code becomes an InputError with its file and line."""
     try:
         yield

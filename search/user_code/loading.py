@@ -12,7 +12,7 @@ from unittest.mock import patch
 from search.errors import InputError
 from search.support.files import digest
 from search.user_code.digests import code_text
-from search.user_code.errors import blaming, is_users
+from search.user_code.errors import is_users, user_errors
 
 
 def load_function(file: Path, name: str) -> tuple[Callable[..., Any], str]:
@@ -23,7 +23,7 @@ def load_function(file: Path, name: str) -> tuple[Callable[..., Any], str]:
         raise InputError(f"{file} is not a Python file: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from error
-    with blaming(True):
+    with user_errors(True):
         module, code = _imported(file.resolve(), text)
     if not callable(function := getattr(module, name, None)):
         raise InputError(f"{file} has no function {name}")

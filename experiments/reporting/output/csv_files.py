@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.reporting.jobs import Job
+from experiments.reporting.jobs import RunRecord
 from experiments.reporting.provenance import RUNS
 from experiments.reporting.sections import Section
 from experiments.storage.files import write_csv
@@ -37,7 +37,7 @@ def write_summary(
     _replace(out / "published.csv", published.drop(columns="source", errors="ignore").to_dict("records"))
 
 
-def write_runs(out: Path, jobs: Sequence[Job], root: Path) -> None:
+def write_runs(out: Path, jobs: Sequence[RunRecord], root: Path) -> None:
     rows = [
         {
             "folder": str(job.folder.relative_to(root)),

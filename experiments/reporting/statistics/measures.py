@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from experiments.measuring.quality import BY_DISTANCE, QUALITY
-from experiments.reporting.jobs import Job, whole_runs
+from experiments.reporting.jobs import RunRecord, whole_runs
 from experiments.reporting.methods import Method
 from experiments.reporting.statistics.effort import COUNTS, commonly_solved, summarise, with_optima
 from experiments.reporting.statistics.intervals import with_intervals
@@ -80,7 +80,7 @@ def _numbers(path: Path) -> list[dict[str, float]]:
         raise InputError(f"{path} is damaged: {error}") from error
 
 
-def _columns(job: Job, method: int) -> dict[str, list[Any]]:
+def _columns(job: RunRecord, method: int) -> dict[str, list[Any]]:
     rows = read_rows(job.folder)
     if (job.folder / JOURNAL).exists():  # a kill may have left a row in both files
         rows = list({(row["id"], row["state"]): row for row in rows}.values())
@@ -99,5 +99,5 @@ def _columns(job: Job, method: int) -> dict[str, list[Any]]:
         raise InputError(f"{job.folder / RESULTS} is damaged: {error}") from error
 
 
-def _count(job: Job) -> int:
+def _count(job: RunRecord) -> int:
     return job.manifest["settings"]["instances"]["count"]

@@ -111,7 +111,7 @@ def _first_layer(rules: Rules, values: int, implied: int, width: int, at: _Layou
         return count + (value != implied)
 
     @hook
-    def changes(row: Array, memo: Array) -> tuple[int, int]:
+    def differences(row: Array, memo: Array) -> tuple[int, int]:
         """List the rows to add and remove. A negative count of removed means: start from the bias."""
         previous, added, removed = memo[previous_at:previous_end].view(dtype), 0, 0
         for part in range(parts):
@@ -132,7 +132,7 @@ def _first_layer(rules: Rules, values: int, implied: int, width: int, at: _Layou
     @hook
     def first_layer(table: Array, row: Array, memo: Array, out: int) -> None:
         """Bring the sums to `row`, and write its activations from memo[out] on."""
-        added, removed = changes(row, memo)
+        added, removed = differences(row, memo)
         for unit in range(0, width, BLOCK):
             if removed < 0:
                 left, right = load_sums(table, bias_row + unit), load_sums(table, bias_row + unit + HALF)

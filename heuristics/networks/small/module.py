@@ -36,7 +36,7 @@ class SmallNetwork(nn.Module):
         return SparseLayer.apply(self.first, self.first_bias, states.numpy(), self.values)
 
     @torch.no_grad()
-    def settle(self, states: Tensor) -> None:
+    def after_round(self, states: Tensor) -> None:
         """Keep the weights in the compiled network's range, and the products centred on `states`."""
         self.first.clamp_(-self.largest_weight, self.largest_weight)
         self.first_bias.clamp_(-self.largest_weight, self.largest_weight)

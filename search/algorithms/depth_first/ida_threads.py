@@ -15,7 +15,7 @@ _NO_SPLIT = -1
 _COUNTS = ("expanded", "generated", "evaluated")
 
 
-class Team:
+class SearchThreads:
     def __init__(self, run: Run, heuristic: Heuristic) -> None:
         self._run, self._tickets = run, np.zeros(1, np.int64)
         self._new_walker = lambda: Walker(run, heuristic, self._tickets)

@@ -19,7 +19,7 @@ class Records(NamedTuple):
     option: np.dtype[Any]
 
 
-class Steps(NamedTuple):
+class OrderedSteps(NamedTuple):
     """`ranks` is the place of the first option of least f, that f, and the least f of the other options."""
 
     expand: Hook  # (data, walk, node, floor) -> ranks, and the number of options; no f is below `floor`
@@ -47,7 +47,9 @@ def _ranked(ranks: Any, place: int, f: Any) -> Any:
 
 
 @cache
-def ordered_steps(rules: Rules, moves: Moves, estimates: Estimates, number: Any, memo_size: int) -> Steps:
+def ordered_steps(
+    rules: Rules, moves: Moves, estimates: Estimates, number: Any, memo_size: int
+) -> OrderedSteps:
     next_move, child_h, apply, copy = moves.next, estimates.child_h, rules.apply, copy_hook(rules)
     infinity = 2**62 if number is np.int64 else np.inf
 
@@ -96,4 +98,4 @@ def ordered_steps(rules: Rules, moves: Moves, estimates: Estimates, number: Any,
         apply(data, walk.row, action)
         return depth + 1, np.int64(option.cursor), g, h, frame.held
 
-    return Steps(expand, rank, enter)
+    return OrderedSteps(expand, rank, enter)

@@ -7,7 +7,7 @@ import numpy as np
 
 from search.algorithms.depth_first.ida_kernel import EXHAUSTED, FOUND
 from search.algorithms.depth_first.ida_steps import Estimates, Moves, finite_h
-from search.algorithms.depth_first.ordered_steps import Steps, ordered_steps, records
+from search.algorithms.depth_first.ordered_steps import OrderedSteps, ordered_steps, records
 from search.algorithms.depth_first.stack import FEW_SEQUENCES, Stack, cost_type, first_move
 from search.algorithms.run import Pace, Run
 from search.domain import Rules
@@ -23,7 +23,7 @@ class OrderedWalker(Stack):
         heuristic: Heuristic,
         prune: str | None,
         moves: Moves,
-        kernel: Callable[[Rules, Moves, Estimates, Steps, bool], Kernel],
+        kernel: Callable[[Rules, Moves, Estimates, OrderedSteps, bool], Kernel],
     ) -> None:
         domain, rules, number = run.domain, run.domain.rules, cost_type(run)
         super().__init__(run, heuristic, moves, *records(rules, number))

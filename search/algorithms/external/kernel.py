@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from search.algorithms.child_batch import Brood, brood_hooks
+from search.algorithms.child_batch import ChildBatch, child_batch_hooks
 from search.domain import NO_ACTION, Array, Rules
 from search.heuristic import Estimator
 from search.jit import Kernel
@@ -58,26 +58,32 @@ def record_kernels(rules: Rules) -> RecordKernels:
 
 @cache
 def expansion_kernel(rules: Rules, estimator: Estimator | None) -> Kernel:
-    """(data, parents, the first one's number, branching, enough, brood, children) -> how many parents it
+    """(data, parents, the first one's number, branching, enough, batch, children) -> how many parents it
     expanded, how many children it made, and whether the next parent is a goal."""
     (words, pack, unpack, _, _), is_goal = packing(rules), rules.is_goal
-    add_children, evaluate = brood_hooks(rules, estimator)
+    add_children, evaluate = child_batch_hooks(rules, estimator)
 
     def expand(
-        data: Any, parents: Array, number: int, branching: int, enough: int, brood: Brood, children: Array
+        data: Any,
+        parents: Array,
+        number: int,
+        branching: int,
+        enough: int,
+        batch: ChildBatch,
+        children: Array,
     ) -> tuple[int, int, bool]:
         done = count = 0
         while done < len(parents) and count < enough:
-            unpack(data, parents[done], brood.parent)
-            if is_goal(data, brood.parent):
+            unpack(data, parents[done], batch.parent)
+            if is_goal(data, batch.parent):
                 return done, count, True
             link, before = np.int64(parents[done, words]), count
-            count = add_children(data, brood, count, link % branching if link else NO_ACTION)
+            count = add_children(data, batch, count, link % branching if link else NO_ACTION)
             for i in range(before, count):
-                pack(brood.rows[i], children[i])
-                children[i, words] = (number + done) * branching + brood.actions[i]
+                pack(batch.rows[i], children[i])
+                children[i, words] = (number + done) * branching + batch.actions[i]
             done += 1
-        evaluate(brood.evaluation, brood.rows, count)
+        evaluate(batch.evaluation, batch.rows, count)
         return done, count, False
 
     return Kernel(expand)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from search.algorithms.child_batch import new_brood
+from search.algorithms.child_batch import new_child_batch
 from search.algorithms.external.buckets import Buckets, grouped
 from search.algorithms.external.files import Damaged, Files, Piece
 from search.algorithms.external.kernel import expansion_kernel, record_kernels
@@ -62,8 +62,8 @@ class Search:
 
     def _begin(self) -> Buckets:
         run, files, room = self._run, self._files, self._chunk + self._run.domain.branching
-        self._brood, self._children = (
-            new_brood(self._heuristic, room),
+        self._batch, self._children = (
+            new_child_batch(self._heuristic, room),
             np.empty((room, self._words), np.uint64),
         )
         try:
@@ -88,7 +88,7 @@ class Search:
             self._poll()
         for records in self._files.read(piece, self._chunk):
             self._poll()
-            unpacker(domain.rules)(domain.data, records, rows := self._brood.rows[: len(records)])
+            unpacker(domain.rules)(domain.data, records, rows := self._batch.rows[: len(records)])
             if (self._whole(self._heuristic.of_rows(rows)) != piece.h).any():
                 raise Damaged("the files are of another heuristic")
 
@@ -112,26 +112,26 @@ class Search:
 
     def _expand(self, buckets: Buckets, piece: Piece, number: int, parents: Array) -> int | None:
         """The number of a goal among `parents`, if there is one."""
-        domain, notes, brood = self._run.domain, self._notes, self._brood
+        domain, notes, batch = self._run.domain, self._notes, self._batch
         kernel = expansion_kernel(domain.rules, self._heuristic.estimator)
         while len(parents):
             self._poll()
             enough = min(self._pace.next_pause(notes["generated"]) - notes["generated"], self._chunk)
             done, count, is_goal = kernel(
-                domain.data, parents, number, domain.branching, enough, brood, self._children
+                domain.data, parents, number, domain.branching, enough, batch, self._children
             )
             notes["expanded"] += done
             notes["generated"] += count
             if is_goal:
                 return number + done
             if self._heuristic.estimator is None:
-                brood.evaluation.values[:count] = self._heuristic.of_rows(brood.rows[:count])
+                batch.evaluation.values[:count] = self._heuristic.of_rows(batch.rows[:count])
             self._file_children(buckets, piece, count)
             number, parents = number + done, parents[done:]
         return None
 
     def _file_children(self, buckets: Buckets, piece: Piece, count: int) -> None:
-        costs, values = self._brood.costs[:count], self._brood.evaluation.values[:count]
+        costs, values = self._batch.costs[:count], self._batch.evaluation.values[:count]
         self._refuse((costs < 1) | (costs > _LARGEST) | (costs != np.floor(costs)), "positive integer costs")
         alive = np.isfinite(values)
         steps, rises = costs.astype(np.int64), costs + self._whole(values) - piece.h  # of g and of f
@@ -148,9 +148,9 @@ class Search:
     def _refuse(self, wrong: Array, need: str) -> None:
         if wrong.any():
             domain, child = self._run.domain, wrong.argmax()
-            state = domain.format(self._brood.rows[child, : domain.rules.cells])
+            state = domain.format(self._batch.rows[child, : domain.rules.cells])
             raise InputError(
-                f"external needs {need}: see the move to {state}, of cost {self._brood.costs[child]:g}"
+                f"external needs {need}: see the move to {state}, of cost {self._batch.costs[child]:g}"
             )
 
     def _whole(self, values: Array) -> Array:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from search.algorithms.child_batch import Brood, brood_hooks, new_brood
+from search.algorithms.child_batch import ChildBatch, child_batch_hooks, new_child_batch
 from search.algorithms.depth_first.ida_steps import finite_h
 from search.algorithms.run import Pace, Run, require_count
 from search.algorithms.sma_star.tree import (
@@ -64,18 +64,21 @@ def sma_star(
 
 def _search(run: Run, heuristic: Heuristic, capacity: int) -> Result:
     domain, dead_end = run.domain, finite_h(math.inf, run.whole_costs)
-    tree, brood = new_tree(domain.rules, domain.branching, capacity), new_brood(heuristic, domain.branching)
+    tree, batch = (
+        new_tree(domain.rules, domain.branching, capacity),
+        new_child_batch(heuristic, domain.branching),
+    )
     progress, pace = tree.progress[0], Pace(run)
     progress["f"] = finite_h(run.h, run.whole_costs)
     # With unit costs, f is a number of moves: no need to follow a path until it runs out of room.
     progress["hopeless"] = capacity if domain.unit_costs and heuristic.admissible else dead_end
-    brood.parent[:] = run.row
-    kernel = _kernel(domain.rules, heuristic.estimator).specialise(domain.data, tree, brood, True, 0)
+    batch.parent[:] = run.row
+    kernel = _kernel(domain.rules, heuristic.estimator).specialise(domain.data, tree, batch, True, 0)
     while not (status := run.limit_reached(generated := int(progress["generated"]))):
-        outcome = kernel(domain.data, tree, brood, run.whole_costs, pace.next_pause(generated))
+        outcome = kernel(domain.data, tree, batch, run.whole_costs, pace.next_pause(generated))
         if outcome == _EVALUATE:
-            brood.evaluation.values[: progress["staged"]] = heuristic.of_rows(
-                brood.rows[: progress["staged"]]
+            batch.evaluation.values[: progress["staged"]] = heuristic.of_rows(
+                batch.rows[: progress["staged"]]
             )
         elif outcome != _PAUSED:
             break
@@ -104,33 +107,33 @@ def _path(tree: Tree) -> list[int]:
 
 @cache
 def _kernel(rules: Rules, estimator: Estimator | None) -> Kernel:
-    (add_children, evaluate), is_goal = brood_hooks(rules, estimator), rules.is_goal
+    (add_children, evaluate), is_goal = child_batch_hooks(rules, estimator), rules.is_goal
     make_next, needs_python = _next_node(rules), estimator is None
 
-    def search(data: Any, tree: Tree, brood: Brood, whole: bool, pause: int) -> int:
+    def search(data: Any, tree: Tree, batch: ChildBatch, whole: bool, pause: int) -> int:
         progress = tree.progress[0]
         while True:
             if not progress.staged:
                 if progress.generated >= pause:
                     return _PAUSED
-                if not make_next(data, tree, brood.parent):
+                if not make_next(data, tree, batch.parent):
                     return _EXHAUSTED
-                if is_goal(data, brood.parent):
+                if is_goal(data, batch.parent):
                     return _FOUND
-                progress.staged = add_children(data, brood, 0, tree.nodes[progress.current].action)
+                progress.staged = add_children(data, batch, 0, tree.nodes[progress.current].action)
                 progress.expanded += 1
                 progress.generated += progress.staged
-                evaluate(brood.evaluation, brood.rows, progress.staged)
+                evaluate(batch.evaluation, batch.rows, progress.staged)
                 if needs_python and progress.staged:
                     return _EVALUATE
             node = tree.nodes[progress.current]
             tree.values[progress.current, :] = np.inf
             for i in range(progress.staged):
-                f = max(node.g + brood.costs[i] + finite_h(brood.evaluation.values[i], whole), progress.f)
+                f = max(node.g + batch.costs[i] + finite_h(batch.evaluation.values[i], whole), progress.f)
                 if node.depth + 1 == len(tree.nodes):
                     progress.cut = min(progress.cut, f)
                 else:
-                    tree.values[progress.current, brood.actions[i]] = f
+                    tree.values[progress.current, batch.actions[i]] = f
             progress.staged = 0
             changed(tree, progress.current)
 
