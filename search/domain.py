@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from search.compiler.snapshots import freeze_hooks
 from search.errors import InputError
 from search.jit import Hook, hook
 
@@ -65,6 +66,9 @@ class Rules:
     inverse: tuple[int, ...] | None = None  # the action that undoes each one, at the same cost
     partial_inverse: tuple[int, ...] | None = None  # in its place, with NO_ACTION where none undoes one
     redundant: tuple[tuple[int, int], ...] = ()  # pairs of actions that a random walk never makes in a row
+
+    def __post_init__(self) -> None:
+        freeze_hooks(self)
 
     @property
     def undoing(self) -> tuple[int, ...] | None:

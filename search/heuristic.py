@@ -1,12 +1,13 @@
 """The contract of a heuristic: a batch of states in, their estimated costs to go out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from search.compiler.snapshots import freeze_hooks
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.expansion import to_rows
@@ -27,6 +28,9 @@ class Estimator:
     estimate_many: Hook | None = None  # (data, rows, count, memo, out), if that beats one row at a time
     memo_size: int = 0
     integral: bool = True  # h is an integer, so never infinite
+
+    def __post_init__(self) -> None:
+        freeze_hooks(self)
 
     def new_memo(self, *shape: int) -> Array:
         return np.zeros((*shape, self.memo_size), np.int32)
@@ -60,7 +64,7 @@ class Heuristic:
     admissible: bool = False
     consistent: bool = False
     nbytes: int = 0  # of its tables or weights
-    build_seconds: float = 0.0  # to build or train them
+    build_seconds: float = field(default=0.0, compare=False)  # to build or train them
     # (count, width) rows -> (count, branching) floats, without making the children: for each action, its cost
     # plus the estimate of its child. The value of an illegal action means nothing.
     action_values: Callable[[Array], Array] | None = None

@@ -40,7 +40,7 @@ class OwnNetwork:
         elif callable(source):
             self._make = source
         else:
-            self._make, _ = load_function(Path(str(source)).expanduser(), _ENTRY)
+            self._make = load_function(Path(str(source)).expanduser(), _ENTRY)
         self._name = str(source) if isinstance(source, str | Path) else "the module"
         try:
             inspect.signature(self._make).bind(1, 1, 1, **options)

@@ -9,9 +9,11 @@ import numpy as np
 from numba import types
 from numba.core.errors import NumbaError
 
+from search.compiler.frozen import frozen_values
+from search.compiler.snapshots import checked_hook
 from search.domain import Array, Domain
 from search.errors import InputError
-from search.jit import Hook, Kernel, checked_hook, frozen_values
+from search.jit import Hook, Kernel
 from search.user_code.errors import at_source, raised, users_code
 
 # What each hook takes after `data`, and whether it returns a number.
@@ -52,9 +54,9 @@ class Probe:
         row = np.zeros(self.rules.width, self.rules.dtype)
         cause = None
         try:
-            compiled = _caller(checked_hook(function), arguments).specialise(self.domain.data, row, 0)
+            compiled = _caller(function, arguments).dispatcher(self.domain.data, row, 0)
             if not returns or isinstance(compiled.nopython_signatures[0].return_type, _NUMBERS):
-                return compiled
+                return _caller(function, arguments).specialise(self.domain.data, row, 0)
         except (NumbaError, TypeError) as error:
             cause = error
         misfit = f"{name} has the wrong parameters" + ", or does not always return a number" * returns
@@ -179,7 +181,9 @@ def require(holds: Array | np.bool_, message: Callable[[int], str]) -> None:
 
 
 @cache
-def _caller(function: Hook, arguments: str) -> Kernel:
+def _caller(unchecked: Hook, arguments: str) -> Kernel:
+    function = checked_hook(unchecked)
+
     def of_row(data: Any, row: Array, number: int) -> Any:
         return function(data, row)
 

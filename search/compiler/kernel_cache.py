@@ -34,7 +34,8 @@ class KernelCache(FunctionCache):
         except OSError:
             return None
         seal, code = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
-        return self._impl.rebuild(context, pickle.loads(code)) if seal == self._seal(code) else None
+        with suppress(ImportError):  # of a user's module that it was compiled with
+            return self._impl.rebuild(context, pickle.loads(code)) if seal == self._seal(code) else None
 
     def _save_overload(self, signature: Any, compiled: Any) -> None:
         if self._impl.check_cachable(compiled):

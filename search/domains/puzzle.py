@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from search.compiler.snapshots import checked_hook
 from search.domain import ILLEGAL, Array, Domain, Ranking, Rules, fixed_count, no_bound
 from search.domains.listing import listed_ranking, solvable_states
 from search.domains.permutations import equals_hook, inverse_fault, parse_numbers
 from search.errors import InputError
 from search.expansion import scramble
-from search.jit import checked_hook, hook
+from search.jit import hook
 from search.rounding import rounded_up
-from search.user_code.digests import backward_digest, defined_by, rules_digest
 from search.user_code.errors import at_source
+from search.user_code.rules_digest import backward_digest, defined_by, rules_digest
 
 OfMove = Callable[[Array, int], Any]
 _MOST_VALUES = 256

@@ -72,6 +72,15 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def content_digest(path: Path) -> str:
+    """Of a file, or of the files below a folder. A model counts by its weights and its manifest."""
+    model = [path / "manifest.json", path / "model.safetensors"]
+    if path.is_file() or all(map(Path.is_file, model)):
+        return digest(list(map(checksum, [path] if path.is_file() else model)))
+    inside = (file for file in sorted(path.rglob("[!.]*")) if file.is_file())
+    return digest([(file.relative_to(path).as_posix(), checksum(file)) for file in inside])
+
+
 def read_manifest(path: Path, version: int) -> dict[str, Any]:
     return parse_manifest(path.read_bytes(), version, path)
 

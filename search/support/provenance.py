@@ -1,7 +1,10 @@
 """What a manifest records of the domain, the code and the machine."""
 
+import hashlib
 import platform
+import shutil
 import subprocess
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -11,6 +14,9 @@ import psutil
 from llvmlite.binding import get_host_cpu_name
 
 from search.domain import Domain
+
+_ROOT = Path(__file__).parents[2]
+_PACKAGES = ("search", "heuristics", "train", "experiments")
 
 
 def domain_record(domain: Domain) -> dict[str, Any]:
@@ -25,10 +31,21 @@ def hardware() -> str:
 
 @cache
 def code_version() -> str:
-    """The release, and the commit when run from a checkout."""
-    root = Path(__file__).parents[2]
-    if not (root / ".git").exists():
-        return version("hstar")
+    """The release, the commit if this is a checkout, and a digest of the source, which tells edits apart."""
+    source = hashlib.sha256()
+    for file in sorted(file for package in _PACKAGES for file in (_ROOT / package).rglob("*.py")):
+        source.update(file.read_bytes())
+    return f"{version('hstar')}+{_commit()}.{source.hexdigest()[:8]}"
+
+
+def same_code(versions: Iterable[str]) -> bool:
+    """Whether those of `code_version` have one source, as two commits do that differ only in their docs."""
+    return len({each.rpartition(".")[2] for each in versions}) <= 1
+
+
+def _commit() -> str:
+    if not ((_ROOT / ".git").exists() and shutil.which("git")):
+        return "source"
     command = ["git", "describe", "--always", "--dirty"]
-    commit = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False).stdout.strip()
-    return f"{version('hstar')}+{commit}"
+    described = subprocess.run(command, cwd=_ROOT, capture_output=True, text=True, check=False)
+    return described.stdout.strip() or "source"

@@ -9,6 +9,7 @@ import textwrap
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -20,6 +21,7 @@ _LIBRARIES = (
     *(_ROOT / package for package in ("search", "heuristics", "train", "experiments")),
     *(Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib", "scripts")),
 )
+_INSTALLED = {"site-packages", "dist-packages"}
 _PLACE = re.compile(r'File "(.+)", line (\d+)|(?:During: .* at|Raised from) (.+) \((\d+)\)$', re.MULTILINE)
 _NEW_FAILURE = re.compile(r"Failed in nopython mode pipeline.*\n")
 _ALLOCATES = re.compile(r"NRT|Only accept returning of array")
@@ -27,10 +29,17 @@ _BAD_INDEX = "index is out of bounds"  # all that numba says
 _LONGEST_REASON = 200
 
 
-def is_users(file: str) -> bool:
+@cache
+def is_library(file: str) -> bool:
+    """Whether it is hstar's, Python's or an installed package's. Code typed at a prompt is not."""
     path = Path(file).resolve()
-    in_library = "site-packages" in path.parts or any(map(path.is_relative_to, _LIBRARIES))
-    return path.is_file() and not in_library
+    in_library = not _INSTALLED.isdisjoint(path.parts) or any(map(path.is_relative_to, _LIBRARIES))
+    return in_library or file.startswith("<frozen")
+
+
+def is_users(file: str) -> bool:
+    """Whether it is a file of the user's own."""
+    return not is_library(file) and os.path.isfile(file)
 
 
 def at_source(file: str, line: int, reason: str) -> str:

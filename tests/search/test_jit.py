@@ -110,7 +110,7 @@ def test_a_kernel_counts_no_references_and_calls_no_hook(search, name, monkeypat
     search(puzzle, manhattan(puzzle), puzzle.parse("1 2 3 4 5 6 7 0 8"))
     monkeypatch.setattr(KernelCache, "load_overload", lambda *_: None)  # cached code cannot be read
     function, arguments = calls[name]
-    compiled = specialise(jit.Kernel(function), *arguments)
+    compiled = jit.Kernel(function).dispatcher(*arguments)
     body = compiled.inspect_llvm(compiled.signatures[0]).split("\ndefine ")[1].split("\n}\n")[0]
     assert name in body.partition("\n")[0]
     assert [line for line in body.splitlines() if " call " in line and "@llvm." not in line] == []

@@ -9,16 +9,16 @@ from search.checking.move_checks import declarations, require_attributes
 from search.checking.probe import RULES, Fault, Probe
 from search.domain import Domain
 from search.errors import InputError
-from search.support.files import digest
-from search.user_code.digests import backward_digest, rules_digest
+from search.user_code.fingerprint import fingerprint
 from search.user_code.loading import load_function
+from search.user_code.rules_digest import backward_digest, rules_digest
 
 _ENTRY = "make_domain"
 
 
 def load_domain(file: Path, **keys: Any) -> Domain:
     """`keys` are the parameters of `make_domain`. The identity is ours to set: it follows the code."""
-    make, code = load_function(file, _ENTRY)
+    make = load_function(file, _ENTRY)
     domain = construct(make, keys, "domain.")
     if not isinstance(domain, Domain):
         raise InputError(f"{file}: {_ENTRY} must return a Domain, not {type(domain).__name__}")
@@ -32,7 +32,7 @@ def load_domain(file: Path, **keys: Any) -> Domain:
         raise InputError(f"{file}: {fault}") from fault
     rules = rules_digest(domain)
     settings = [f"{key}={keys.get(key, parameter.default)}" for key, parameter in parameters(make).items()]
-    domain.identity |= {"rules_digest": rules, "code": digest([code, settings, backward_digest(domain)])}
+    domain.identity |= {"rules_digest": rules, "code": fingerprint(make, settings, backward_digest(domain))}
     domain.name = " ".join([file.stem, *settings, f"({rules[:8]})"])
     spot_check(domain)
     return domain
