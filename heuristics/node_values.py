@@ -11,7 +11,7 @@ from search.domains.graph import Graph
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import hook
-from search.rounding import cheaper
+from search.rounding import overestimates
 
 
 @hook
@@ -35,7 +35,7 @@ def node_values(graph: Domain, values: Mapping[str, float]) -> Heuristic:
             raise InputError(f"node {node!r} has h = {value}; values are from 0 up")
         h[graph.parse(node)[0]] = value
     _, heads, costs, goal = graph.data
-    consistent = bool(h[goal] == 0 and not cheaper(costs + h[heads], h[graph.tails]).any())
+    consistent = bool(h[goal] == 0 and not overestimates(h[graph.tails], costs + h[heads]).any())
     admissible = consistent or _never_overestimates(graph, h)
     return by_node("file", graph, h, admissible=admissible, consistent=consistent)
 
@@ -49,4 +49,4 @@ def by_node(name: str, graph: Graph, h: Array, *, admissible: bool, consistent: 
 
 def _never_overestimates(graph: Graph, h: Array) -> bool:
     nodes = backward_distances(graph)
-    return not cheaper(nodes["distance"], h[states_of(graph, nodes)[:, 0]]).any()
+    return not overestimates(h[states_of(graph, nodes)[:, 0]], nodes["distance"]).any()

@@ -2,7 +2,7 @@
 
 Equal sums of real costs differ in their last bits with the order of the terms. Taken at face value, that
 would reopen nodes, split ties and spoil proofs, so values that agree to about 12 digits are equal. Whole
-numbers are exact, however large. All but `rounded` take numbers or arrays, in kernels and in Python.
+numbers are exact below `EXACT`. All but `rounded` take numbers or arrays, in kernels and in Python.
 """
 
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from search.jit import hook
 
+EXACT = 2.0**53  # from here up, a float64 lacks some whole numbers
 _NOISE, _MOST_NOISE = 2.0**-40, 2.0**-4  # relative; absolute
 _NEAR_WHOLE = 1e-9  # a small estimate may be a difference of large terms, and carry their noise
 _HALF, _KEPT = np.uint64(2**11), np.uint64(2**64 - 2**12)  # of the bits of a float64
@@ -26,6 +27,19 @@ def noise(cost: Any) -> Any:
 def cheaper(cost: Any, other: Any) -> Any:
     """Whether `cost` is below `other` by more than rounding."""
     return cost < other - noise(other)
+
+
+@hook
+def overestimates(h: Any, cost: Any, tolerance: Any = 0.0) -> Any:
+    """Whether `h` is above `cost`, which may be off by `tolerance`. False if either is NaN."""
+    return cheaper(cost + tolerance, h)
+
+
+@hook
+def equal(cost: Any, other: Any, tolerance: Any = 0.0) -> Any:
+    """Whether neither is above the other. False if either is NaN."""
+    differ = overestimates(cost, other, tolerance) | overestimates(other, cost, tolerance)
+    return np.logical_not(differ | np.isnan(cost) | np.isnan(other))
 
 
 @hook

@@ -12,6 +12,7 @@ from experiments.config import Group
 from experiments.inputs.tables import find_header
 from experiments.inputs.text import TITLE_LINES, has_suffix, opened
 from search.domain import Array, Domain
+from search.rounding import equal, overestimates
 
 
 class Instance(NamedTuple):
@@ -23,7 +24,21 @@ class Instance(NamedTuple):
 
 def at_optimum(cost: Any, optimal: Any, tolerance: Any) -> Any:
     """Whether a cost is the listed one, for numbers or arrays. A tolerance of None or NaN is 0."""
-    return np.isclose(cost, optimal, rtol=1e-9, atol=np.nan_to_num(np.array(tolerance, float)))
+    return equal(np.asarray(cost, float), np.asarray(optimal, float), _or_zero(tolerance))
+
+
+def refuted(optimal: Any, tolerance: Any, cost: Any, lower_bound: Any) -> Any:
+    """Whether a listed optimum is above a solution's cost or below a proved bound, for numbers or arrays.
+
+    None or NaN stands for what is unknown, and refutes nothing.
+    """
+    optimal, cost, lower_bound = (np.asarray(value, float) for value in (optimal, cost, lower_bound))
+    slack = _or_zero(tolerance)
+    return overestimates(optimal, cost, slack) | overestimates(lower_bound, optimal, slack)
+
+
+def _or_zero(tolerance: Any) -> Array:
+    return np.nan_to_num(np.asarray(tolerance, float))
 
 
 class Format(NamedTuple):

@@ -4,17 +4,44 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from experiments.inputs.formats import at_optimum
+import numpy as np
+
+from experiments.inputs.formats import at_optimum, refuted
 from experiments.storage.results import Row
+from search.domain import Array
 from search.result import Status
+
+_MOST_NAMED = 10
 
 
 def in_words(rows: Sequence[Row]) -> str:
-    return _one(rows[0]) if len(rows) == 1 else _many(rows)
+    wrong = refuted(*_numbers(rows, "optimal", "tolerance", "cost", "lower_bound"))
+    sound = [row | {"optimal": ""} if is_wrong else row for row, is_wrong in zip(rows, wrong, strict=True)]
+    summary = _one(rows[0]) if len(rows) == 1 else _many(sound)
+    return "\n".join([summary, *_refutations([rows[i] for i in np.flatnonzero(wrong)])])
 
 
 def total(rows: Sequence[Row], column: str) -> float:
     return sum(float(row[column]) for row in rows)
+
+
+def _numbers(rows: Sequence[Row], *columns: str) -> list[Array]:
+    return [np.array([float(row.get(column) or "nan") for row in rows]) for column in columns]
+
+
+def _refutations(rows: Sequence[Row]) -> list[str]:
+    if not rows:
+        return []
+    lines = [f"The listed optimum is wrong, and is not used, for {len(rows)} of the instances:"]
+    for row in rows[:_MOST_NAMED]:
+        if row["cost"] and float(row["cost"]) < float(row["optimal"]):
+            evidence = f"a solution costs {row['cost']}"
+        elif row["status"] == Status.UNSOLVABLE:
+            evidence = "it is unsolvable"
+        else:
+            evidence = f"the optimum is at least {row['lower_bound']}"
+        lines.append(f"  id {row['id']} lists {row['optimal']}, but {evidence}")
+    return lines + [f"  and {len(rows) - _MOST_NAMED} more"] * (len(rows) > _MOST_NAMED)
 
 
 def _one(row: Row) -> str:
@@ -36,8 +63,7 @@ def _many(rows: Sequence[Row]) -> str:
         proved = sum(row["cost"] == row["lower_bound"] for row in solved)
         lines.append(f"mean cost {fmean(float(row['cost']) for row in solved):.2f}, {proved} proved optimal")
         if known := [row for row in solved if row["optimal"]]:
-            listed = ([float(row.get(n) or 0) for row in known] for n in ("cost", "optimal", "tolerance"))
-            matched = at_optimum(*listed).sum()
+            matched = at_optimum(*_numbers(known, "cost", "optimal", "tolerance")).sum()
             lines[-1] += f", {matched} of {len(known)} at the listed optimum"
     if cut := [row for row in rows if row["cost"] and row["status"] != Status.SOLVED]:
         cost, bound = (total(cut, column) / len(cut) for column in ("cost", "lower_bound"))

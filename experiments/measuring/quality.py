@@ -5,11 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from experiments.inputs.formats import at_optimum
 from search.domain import Array
 from search.expansion import successors, to_rows
 from search.heuristic import Heuristic
-from search.rounding import cheaper
+from search.rounding import overestimates
 
 QUALITY, BY_DISTANCE = "quality.csv", "by_distance.csv"
 _TOTALS = {"min_h": "min", "max_h": "max", "max_overestimate": "max"}  # the others add up
@@ -40,21 +39,21 @@ def _measure(
     h, children = heuristic.of_rows(rows), successors(heuristic.domain, rows)
     moves = np.diff(children.first)
     parents = np.repeat(np.arange(len(rows)), moves)
-    falls = cheaper(children.costs + heuristic.of_rows(children.rows), h[parents])
-    over = (h > true) & ~at_optimum(h, true, slack)
-    excess = np.where(over, h - true, 0.0)
+    falls = overestimates(h[parents], children.costs + heuristic.of_rows(children.rows))
+    over = overestimates(h, true, 0.0 if slack is None else np.nan_to_num(np.asarray(slack, float)))
+    overestimate = np.where(over, h - true, 0.0)
     columns = {
         "states": 1,
         "h": h,
         "true": true,
         "error": abs(h - true),
         "over": over,
-        "excess": excess,
+        "overestimate": overestimate,
         "moves": moves,
         "inconsistent": np.bincount(parents, falls, len(rows)),
         "min_h": h,
         "max_h": h,
-        "max_overestimate": excess,
+        "max_overestimate": overestimate,
     }
     return pd.DataFrame(columns, index=pd.Index(true, name="distance"))
 
@@ -71,7 +70,7 @@ def _rates(totals: pd.DataFrame) -> pd.DataFrame:
         "mean_true": totals["true"] / states,
         "mae": totals["error"] / states,
         "overestimate_rate": totals["over"] / states,
-        "mean_overestimate": totals["excess"] / totals["over"].clip(lower=1),
+        "mean_overestimate": totals["overestimate"] / totals["over"].clip(lower=1),
         "max_overestimate": totals["max_overestimate"],
         "inconsistency_rate": totals["inconsistent"] / totals["moves"].clip(lower=1),
         "min_h": totals["min_h"],

@@ -8,6 +8,7 @@ from search.checking.probe import Fault, Moves, Probe, require
 from search.checking.sample import Sample, keys
 from search.domain import NO_ACTION, Array
 from search.domains.permutations import inverse_fault
+from search.rounding import equal
 
 _ATTRIBUTES = ("name", "identity", "rules", "goal", "values", "branching", "walk_length")
 _MOST_CELLS = 2**24  # in the rows of all the move sequences from one state
@@ -58,7 +59,7 @@ def inverses(probe: Probe, sample: Sample) -> bool:
             f"where its inverse, action {undoing[i]}, {'is illegal' if np.isnan(costs[i]) else outcome}"
         )
 
-    require(returned & (costs == moves.costs), message)
+    require(returned & equal(costs, moves.costs), message)
     return True
 
 
@@ -76,9 +77,7 @@ def _require_reversed(there: Probe, back: Probe, rows: Array, way: str, other_wa
     moves = there.moves(rows)
     returns = back.moves(moves.rows)
     origins = moves.parents[returns.parents]
-    same = (returns.rows == rows[origins]).all(axis=1) & np.isclose(
-        returns.costs, moves.costs[returns.parents]
-    )
+    same = (returns.rows == rows[origins]).all(axis=1) & equal(returns.costs, moves.costs[returns.parents])
     require(
         np.bincount(returns.parents[same], minlength=len(moves.rows)) > 0,
         lambda i: (

@@ -9,7 +9,7 @@ from search.checking.sample import Sample, keys
 from search.domain import Array
 from search.errors import InputError
 from search.heuristic import Heuristic
-from search.rounding import cheaper
+from search.rounding import equal, overestimates
 from search.structures.ranking import MOST_NUMBERS
 
 _RANDOM_STATES = 200
@@ -54,7 +54,7 @@ def exact_formula(probe: Probe, sample: Sample) -> bool:
     claims(formula, probe, sample)
     h, costs = formula.of_rows(sample.rows), sample.costs
     require(
-        np.isclose(h, costs) | (costs >= sample.radius),
+        equal(h, costs) | (costs >= sample.radius),
         lambda i: f"the formula gives {h[i]:g} for {probe.show(sample.rows[i])}, at distance {costs[i]:g}",
     )
     return True
@@ -63,7 +63,7 @@ def exact_formula(probe: Probe, sample: Sample) -> bool:
 def _require_admissible(name: str, h: Array, probe: Probe, sample: Sample) -> None:
     require(h >= 0, lambda i: f"{name} is {h[i]:g} for {probe.show(sample.rows[i])}, and must be 0 or more")
     require(
-        ~cheaper(sample.costs, h),
+        ~overestimates(h, sample.costs),
         lambda i: (
             f"{name} is not admissible: it is {h[i]:g} for {probe.show(sample.rows[i])}, "
             f"which reaches the goal at cost {sample.costs[i]:g}"
@@ -75,7 +75,7 @@ def _require_consistent(name: str, values: Callable[[Array], Array], probe: Prob
     moves = sample.moves
     before, after = values(sample.rows)[moves.parents], values(moves.rows)
     require(
-        ~cheaper(moves.costs + after, before),
+        ~overestimates(before, moves.costs + after),
         lambda i: (
             f"{name} is not consistent: {probe.show_move(sample.rows, moves, i)} costs "
             f"{moves.costs[i]:g}, and lowers it from {before[i]:g} to {after[i]:g}"
@@ -118,7 +118,7 @@ def mirror(probe: Probe, sample: Sample) -> bool:
     images = probe.rows(symmetry(rows[:, :cells]), "mirror images")
     found = np.array([sample.distances.get(key, np.inf) for key in keys(images)])
     require(
-        np.isclose(found, costs) | (costs >= sample.radius),
+        equal(found, costs) | (costs >= sample.radius),
         lambda i: (
             f"{probe.show(rows[i])} is at distance {costs[i]:g}, and its mirror image "
             f"{probe.show(images[i])} is not"
