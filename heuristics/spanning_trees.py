@@ -14,7 +14,7 @@ import numpy as np
 from search.compiler.intrinsics import choose
 from search.domain import Array, Domain
 from search.domains.tsp import LONGEST_EDGE, Tours
-from search.domains.tsp.moves import Cities, Moves
+from search.domains.tsp.moves import Cities, TourMoves
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import Hook, hook
@@ -65,7 +65,7 @@ def _tours(name: str, domain: Domain) -> Tours:
 
 
 @cache
-def _estimator(moves: Moves) -> Estimator:
+def _estimator(moves: TourMoves) -> Estimator:
     room, distance, ascend = moves.room, moves.distance, _ascent_hook(moves)
 
     def estimate(data: _Data, row: Array, memo: Array) -> int:
@@ -81,12 +81,12 @@ def _estimator(moves: Moves) -> Estimator:
     return Estimator(hook(estimate), hook(update), memo_size=_PARTS * room + _tabled(moves) ** 2)
 
 
-def _tabled(moves: Moves) -> int:
+def _tabled(moves: TourMoves) -> int:
     """The side of the memo's table of distances, which spares each round its square roots."""
     return moves.room if moves.planar and moves.room <= _MOST_TABLED else 0
 
 
-def _ascent_hook(moves: Moves) -> Hook:
+def _ascent_hook(moves: TourMoves) -> Hook:
     room, distance, one_tree, side = moves.room, moves.distance, _tree_hook(moves), _tabled(moves)
 
     @hook
@@ -126,7 +126,7 @@ def _ascent_hook(moves: Moves) -> Hook:
     return ascend
 
 
-def _tree_hook(moves: Moves) -> Hook:
+def _tree_hook(moves: TourMoves) -> Hook:
     room, distance, side = moves.room, moves.distance, _tabled(moves)
 
     @hook

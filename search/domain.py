@@ -132,6 +132,7 @@ class Domain(ABC):
     dead_end_excess: float | None = None  # if given, training labels stop this far above `rules.bound`
     unit_costs: bool = True
     cost_dtype: type[np.generic] = np.int32  # float64 unless all path costs are integers below 2**30
+    cost_precision: float = 0.0  # how far, as a share, the domain has rounded real costs of moves
     implied_value: int | None = None  # a value whose place follows from the others, so networks skip it
     mirror: Symmetry | None = None  # a symmetry of the domain that is its own inverse
     in_every_pattern: tuple[int, ...] = ()  # items that decide which moves are legal, such as a blank
@@ -150,6 +151,15 @@ class Domain(ABC):
     @abstractmethod
     def random_states(self, count: int, rng: np.random.Generator) -> Array:
         """(count, cells), uniform over the solvable states."""
+
+    @property
+    def whole_costs(self) -> bool:
+        return self.unit_costs or self.cost_dtype is np.int32
+
+    @property
+    def is_users(self) -> bool:
+        """Whether a user wrote part of it. Its tables are then checked before they prove anything."""
+        return not type(self).__module__.startswith("search.domains.")
 
     @property
     def goals(self) -> Array:

@@ -26,7 +26,7 @@ def to_rows(domain: Domain, states: Array) -> Array:
     rules, states = domain.rules, np.asarray(states)
     if states.ndim != 2 or states.shape[1] != rules.cells or states.dtype.kind not in "iu":
         raise InputError(f"a state of {domain.name} is {rules.cells} integers; got an array {states.shape}")
-    if states.size and not 0 <= states.min() <= states.max() < domain.values:
+    if np.count_nonzero(states >= domain.values) or (states.dtype.kind == "i" and (states < 0).any()):
         raise InputError(f"a state of {domain.name} holds numbers from 0 to {domain.values - 1}")
     rows = np.zeros((len(states), rules.width), rules.dtype)
     rows[:, : rules.cells] = states
@@ -79,12 +79,18 @@ def scramble(domain: Domain, steps: Array, rng: np.random.Generator) -> Array:
 
 
 def replay(domain: Domain, start: Array, actions: Sequence[int]) -> tuple[Array, Array]:
-    """The (moves + 1, cells) states of a solution and its (moves,) costs. Raises ValueError if it is none."""
-    path = np.repeat(to_rows(domain, start[None]), len(actions) + 1, axis=0)
-    costs = np.empty(len(actions))
-    if not _replay(domain.rules)(domain.data, path, np.array(actions, np.int64), costs):
-        raise ValueError(f"the moves do not lead from {domain.format(start)} to the goal")
+    """The (moves + 1, cells) states of a solution and its (moves,) costs. Raises InputError if it is none."""
+    path, costs = replay_rows(domain, to_rows(domain, start[None])[0], np.array(actions, np.int64))
     return path[:, : domain.rules.cells], costs
+
+
+def replay_rows(domain: Domain, row: Array, actions: Array) -> tuple[Array, Array]:
+    """As `replay`, with rows for states."""
+    path, costs = np.empty((len(actions) + 1, len(row)), row.dtype), np.empty(len(actions))
+    path[0] = row
+    if not _replay(domain.rules)(domain.data, path, actions, costs):
+        raise InputError(f"the moves do not lead from {domain.format(row[: domain.rules.cells])} to the goal")
+    return path, costs
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -76,20 +76,32 @@ class Heuristic:
     def of_rows(self, rows: Array) -> Array:
         if self.estimator is not None:
             values = np.empty(len(rows))
-            _kernel(self.estimator)(self.data, rows, self.estimator.new_memo(), values)
+            is_sound = self._evaluate(self.data, rows, self.estimator.new_memo(), values)
         elif len(rows):
             assert self.function is not None
             values = np.asarray(self.function(rows[:, : self.domain.rules.cells].copy()), np.float64)
+            if values.shape != (len(rows),):
+                raise InputError(
+                    f"heuristic {self.name} returned shape {values.shape} for {len(rows)} states, "
+                    f"not ({len(rows)},)"
+                )
+            is_sound, values = not np.count_nonzero(values != values), np.maximum(values, 0.0)
         else:
-            values = np.empty(0)
-        if values.shape != (len(rows),):
-            raise InputError(
-                f"heuristic {self.name} returned shape {values.shape} for {len(rows)} states, "
-                f"not ({len(rows)},)"
-            )
-        if np.isnan(values).any():
+            return np.empty(0)
+        if not is_sound:
             raise InputError(f"heuristic {self.name} returned NaN")
-        return np.maximum(values, 0.0)
+        return values
+
+    def along(self, path: Array, actions: Array) -> Array:
+        """The values of the rows of a path, as `update` gives them from move to move."""
+        assert self.estimator is not None
+        values = np.zeros(len(path))
+        _updating_kernel(self.estimator)(self.data, path, actions, self.estimator.new_memo(2), values)
+        return values
+
+    @cached_property
+    def _evaluate(self) -> Kernel:
+        return _kernel(self.estimator)
 
     def of_actions(self, rows: Array) -> Array:
         assert self.action_values is not None
@@ -101,7 +113,7 @@ class Heuristic:
         return values
 
     def require_domain(self, domain: Domain) -> None:
-        if self.domain.identity != domain.identity:
+        if self.domain is not domain and self.domain.identity != domain.identity:
             raise InputError(f"heuristic {self.name} was made for {self.domain.name}, not {domain.name}")
 
 
@@ -124,7 +136,26 @@ def batch_hook(estimator: Estimator) -> Hook:
 def _kernel(estimator: Estimator) -> Kernel:
     estimate_many = batch_hook(estimator)
 
-    def evaluate(data: Any, rows: Array, memo: Array, out: Array) -> None:
+    def evaluate(data: Any, rows: Array, memo: Array, out: Array) -> bool:
         estimate_many(data, rows, len(rows), memo, out)
+        is_sound = True
+        for i in range(len(rows)):
+            is_sound &= out[i] == out[i]
+            out[i] = max(out[i], 0.0)
+        return is_sound
 
     return Kernel(evaluate)
+
+
+@cache
+def _updating_kernel(estimator: Estimator) -> Kernel:
+    estimate, update = estimator.estimate, estimator.update
+    assert update is not None
+
+    def follow(data: Any, path: Array, actions: Array, memos: Array, out: Array) -> None:
+        out[0] = max(estimate(data, path[0], memos[0]), 0)
+        for i in range(len(actions)):
+            if out[i] < np.inf:
+                out[i + 1] = update(data, path[i], actions[i], int(out[i]), memos[i & 1], memos[~i & 1])
+
+    return Kernel(follow)

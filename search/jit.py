@@ -64,12 +64,13 @@ class Kernel:
     def __init__(self, function: Hook) -> None:
         self._function = function
         self._compiled: dict[tuple[Any, ...], Any] = {}
+        self._entry_points: dict[tuple[Any, ...], Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernel, (self._function,)
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.specialise(*arguments)(*arguments)
+        return (self._entry_points.get(_type_key(arguments)) or self._entry_point(arguments))(*arguments)
 
     def specialise(self, *arguments: Any) -> Any:
         """The machine function for arguments of these types, which it does not check again.
@@ -77,26 +78,33 @@ class Kernel:
         Keep it across the calls of a tight loop. Numba's dispatcher is passed by, since it is slow on tuples,
         and takes two named tuples of one name for the same type.
         """
-        (compiled,) = self.dispatcher(*arguments).overloads.values()
-        return compiled.entry_point
+        return self._entry_points.get(_type_key(arguments)) or self._entry_point(arguments)
 
     def dispatcher(self, *arguments: Any) -> Any:
-        key = tuple(map(_type_key, arguments))
+        key = _type_key(arguments)
         if key not in self._compiled:
             with preparing(), _lock:
                 if key not in self._compiled:
                     self._compiled[key] = _compile(self._function, tuple(map(numba.typeof, arguments)))
         return self._compiled[key]
 
+    def _entry_point(self, arguments: tuple[Any, ...]) -> Any:
+        (compiled,) = self.dispatcher(*arguments).overloads.values()
+        return self._entry_points.setdefault(_type_key(arguments), compiled.entry_point)
 
-def _type_key(value: Any) -> Any:
-    """Tells apart what `numba.typeof` does, in a tenth of its time."""
-    if isinstance(value, np.ndarray):
-        flags = value.flags
-        return value.dtype, value.ndim, flags.c_contiguous, flags.fnc, flags.writeable
-    if isinstance(value, tuple):
-        return type(value), *map(_type_key, value)
-    return type(value)
+
+def _type_key(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Tells apart what `numba.typeof` does, in a small part of its time."""
+    key: list[Any] = []
+    for value in values:
+        if isinstance(value, np.ndarray):
+            flags = value.flags
+            key += value.dtype, value.ndim, flags.c_contiguous or 2 * flags.f_contiguous, flags.writeable
+        elif isinstance(value, tuple):
+            key += type(value), _type_key(value)
+        else:
+            key.append(type(value))
+    return tuple(key)
 
 
 def _compile(function: Any, signature: tuple[Any, ...]) -> Any:

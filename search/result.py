@@ -3,9 +3,11 @@
 import threading
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from search.domain import Array
+from search.errors import InputError
+from search.rounding import overestimates
 
 
 class Status(StrEnum):
@@ -60,6 +62,21 @@ class Result:
     iterations: list[Iteration] = field(default_factory=list)  # of IDA*
     improvements: list[Improvement] = field(default_factory=list)  # of an anytime search, in order
     expansions: Array | None = None  # (expanded, cells) states in order, under `Limits.trace`
+    checked: Any = field(default=None, repr=False, compare=False)  # the `claims` that `Run` has checked
+
+    def __post_init__(self) -> None:
+        if self.cost is not None and self.lower_bound > self.cost:
+            if overestimates(self.lower_bound, self.cost):
+                raise InputError(
+                    f"the search claims a lower bound of {self.lower_bound:.16g}, and its own "
+                    f"actions {list(self.actions or ())} cost {self.cost:.16g}"
+                )
+            self.lower_bound = self.cost
+
+    @property
+    def claims(self) -> tuple[Any, ...]:
+        actions = None if self.actions is None else tuple(self.actions)
+        return self.status, actions, self.cost, self.lower_bound, *self.improvements
 
     @property
     def proved_optimal(self) -> bool:

@@ -2,13 +2,14 @@
 
 Equal sums of real costs differ in their last bits with the order of the terms. Taken at face value, that
 would reopen nodes, split ties and spoil proofs, so values that agree to about 12 digits are equal. Whole
-numbers are exact below `EXACT`. All but `rounded` take numbers or arrays, in kernels and in Python.
+numbers are exact below `EXACT`. The hooks but `rounded` take numbers or arrays, in kernels and in Python.
 """
 
 from typing import Any
 
 import numpy as np
 
+from search.errors import InputError
 from search.jit import hook
 
 EXACT = 2.0**53  # from here up, a float64 lacks some whole numbers
@@ -53,3 +54,12 @@ def rounded(priority: float) -> float:
 def rounded_up(bound: Any) -> Any:
     """The least whole number that is not below `bound`, but for rounding."""
     return np.ceil(bound - np.maximum(noise(abs(bound)), _NEAR_WHOLE)) + 0.0
+
+
+def require_exact(cost: float) -> None:
+    """A sum below `EXACT` is right, and is rightly compared with any greater one."""
+    if cost >= EXACT:
+        raise InputError(
+            f"a path costs {cost:.16g}, and costs add up exactly only below 2^53 = {EXACT:,.0f}; "
+            "divide all costs by a common factor"
+        )

@@ -18,7 +18,7 @@ def in_words(rows: Sequence[Row]) -> str:
     wrong = refuted(*_numbers(rows, "optimal", "tolerance", "cost", "lower_bound"))
     sound = [row | {"optimal": ""} if is_wrong else row for row, is_wrong in zip(rows, wrong, strict=True)]
     summary = _one(rows[0]) if len(rows) == 1 else _many(sound)
-    return "\n".join([summary, *_refutations([rows[i] for i in np.flatnonzero(wrong)])])
+    return "\n".join([summary, *_refutations([rows[i] for i in np.flatnonzero(wrong).tolist()])])
 
 
 def total(rows: Sequence[Row], column: str) -> float:

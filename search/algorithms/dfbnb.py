@@ -15,7 +15,7 @@ from search.algorithms.depth_first.ida_kernel import walk_kernel
 from search.algorithms.depth_first.ida_steps import Estimates, Moves, Walk
 from search.algorithms.depth_first.ordered_steps import OrderedSteps
 from search.algorithms.depth_first.ordered_walker import OrderedWalker
-from search.algorithms.depth_first.stack import moves_of, require_pruning
+from search.algorithms.depth_first.stack import require_pruning
 from search.algorithms.run import Run
 from search.domain import Array, Domain, Rules
 from search.heuristic import Heuristic
@@ -43,7 +43,7 @@ def dfbnb(
 
 
 def _branch(run: Run, heuristic: Heuristic, prune: str | None) -> Result:
-    walker = OrderedWalker(run, heuristic, prune, _promising(moves_of(run)), _kernel)
+    walker = OrderedWalker(run, heuristic, prune, _kernel, _promising)
     progress, least, cost, actions = walker.progress, walker.h, math.inf, None
     progress["best"] = walker.infinity
     ceiling = math.inf if run.domain.rules.inverse is None else 2 * least
@@ -54,7 +54,7 @@ def _branch(run: Run, heuristic: Heuristic, prune: str | None) -> Result:
             cost, actions = walker.g(), walker.path()
             progress["best"] = cost if run.whole_costs else cost - noise(cost)
             progress["expanded"] -= 1  # the walk leaves a goal by expanding it, though it makes no child
-            run.improved(cost, heuristic.admissible * min(walker.least_open(), walker.cut()))
+            run.improved(cost, heuristic.admissible * min(walker.least_open(), walker.cut(), cost))
         if status is not None:
             progress["expanded"] += walker.g() == cost  # it has not left the goal
             return walker.result(status, actions, min(walker.least_open(), walker.cut()))
@@ -62,11 +62,9 @@ def _branch(run: Run, heuristic: Heuristic, prune: str | None) -> Result:
         ceiling = 2 * least
     if actions is None:
         return walker.result(walker.failure(least), None, 0.0)
-    result = walker.result(Status.SOLVED, actions, math.inf)
-    if result.lower_bound > result.improvements[-1].lower_bound:
+    if heuristic.admissible and run.improvements[-1].lower_bound < cost:
         run.improved(cost, cost)
-        return walker.result(Status.SOLVED, actions, math.inf)
-    return result
+    return walker.result(Status.SOLVED, actions, math.inf)
 
 
 @cache

@@ -2,10 +2,15 @@
 
 import math
 
-from search.algorithms.depth_first.ida_steps import finite_h
 from search.algorithms.depth_first.ida_threads import SearchThreads
 from search.algorithms.depth_first.ida_walker import Root
-from search.algorithms.depth_first.stack import FEW_SEQUENCES, MANY_SEQUENCES, first_move, require_pruning
+from search.algorithms.depth_first.stack import (
+    FEW_SEQUENCES,
+    MANY_SEQUENCES,
+    first_move,
+    require_pruning,
+    start_h,
+)
 from search.algorithms.run import Run, require_count
 from search.domain import Array, Domain
 from search.heuristic import Heuristic
@@ -40,18 +45,25 @@ def ida_star(
 
 def _deepen(run: Run, heuristic: Heuristic, sequences: bool, threads: int) -> Result:
     workers, iterations = SearchThreads(run, heuristic), []
-    bound = h = finite_h(run.h, run.whole_costs)
-    dead_end = finite_h(math.inf, run.whole_costs)
+    bound = h = start_h(run.h, run.whole_costs)
+    dead_end, before, is_large = start_h(math.inf, run.whole_costs), 0, None
     while bound < dead_end:
-        before = workers.count("generated")
-        is_large = before >= _LARGE
-        edges, cursor = first_move(run, sequences * (MANY_SEQUENCES if is_large else FEW_SEQUENCES))
-        status = workers.iterate(Root(edges, cursor, h, bound + noise(bound)), threads if is_large else 1)
-        iterations.append(Iteration(float(bound), workers.count("generated") - before))
+        if is_large != (before >= _LARGE):
+            is_large = before >= _LARGE
+            edges, cursor = first_move(run, sequences * (MANY_SEQUENCES if is_large else FEW_SEQUENCES))
+        root = Root(edges, cursor, h, bound if run.whole_costs else bound + noise(bound))
+        status = workers.iterate(root, threads if is_large else 1)
+        iterations.append(Iteration(bound, (generated := workers.count("generated")) - before))
         if status is not None:
             break
-        bound = workers.cut()
+        bound, before = workers.cut(), generated
     else:
         status = Status.UNSOLVABLE if heuristic.admissible or math.isinf(bound) else Status.GAVE_UP
-    proved = 0.0 if not heuristic.admissible else math.inf if status == Status.SOLVED else bound
-    return run.result(status, workers.solution(), proved, iterations=iterations, **workers.counters())
+    return run.result(
+        status,
+        workers.solution(),
+        bound if heuristic.admissible else 0.0,
+        frontier=math.inf if heuristic.admissible and status == Status.SOLVED else 0.0,
+        iterations=iterations,
+        **workers.counters(),
+    )

@@ -14,7 +14,7 @@ from search.algorithms.depth_first.ida_kernel import arrival_hook, walk_kernel
 from search.algorithms.depth_first.ida_steps import Estimates, Moves, Walk
 from search.algorithms.depth_first.ordered_steps import OrderedSteps
 from search.algorithms.depth_first.ordered_walker import OrderedWalker
-from search.algorithms.depth_first.stack import moves_of, require_pruning
+from search.algorithms.depth_first.stack import require_pruning
 from search.algorithms.run import Run
 from search.domain import Array, Domain, Rules
 from search.heuristic import Heuristic
@@ -35,7 +35,7 @@ def rbfs(
     run = Run(domain, heuristic, start, limits)
     if result := run.trivial_result():
         return result
-    walker = OrderedWalker(run, heuristic, prune, moves_of(run), _kernel)
+    walker = OrderedWalker(run, heuristic, prune, _kernel)
     if walker.h >= walker.dead_end:
         return walker.result(walker.failure(walker.h), None, 0.0)
     walker.begin(walker.h, walker.alive)

@@ -1,52 +1,92 @@
-"""What surrounds every search: its clock, its limits, the trivial cases, and the replay of its solution."""
+"""What surrounds every search: its clock, its limits, the trivial cases, and the replay of its solution.
+
+The clock starts when the start has been checked, and stops before the solution is.
+"""
 
 import math
-import operator
 import threading
 import time
-from collections.abc import Sequence
-from functools import cached_property, reduce
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from search.algorithms.proofs import checked_cost, require_bound
 from search.domain import Array, Domain
 from search.errors import InputError
-from search.expansion import inspect, replay, to_rows
+from search.expansion import inspect, to_rows
 from search.heuristic import Heuristic
 from search.jit import compile_seconds
 from search.result import Improvement, Limits, Result, Status
 from search.rounding import cheaper, rounded_up
 from search.support.machine import MEGABYTE, free_megabytes
 
-MISDECLARED = "the costs of moves break the domain's `unit_costs` or `cost_dtype`; see `hstar check`"
+T = TypeVar("T")
 _SURELY_FREE = 64 * MEGABYTE  # asking the system would cost more than a small search
 _PAUSE_SECONDS = 0.02
 
 
+class _Spares(threading.local):
+    """What a thread's finished searches left for its next ones. It lasts as long as their heuristic."""
+
+    def __init__(self) -> None:
+        self._kept: WeakKeyDictionary[Heuristic, tuple[Any, ...]] = WeakKeyDictionary()
+
+    def of(self, domain: Domain, heuristic: Heuristic) -> dict[Hashable, Any]:
+        rules, data, costs, spares = self._kept.get(heuristic, (None,) * 4)
+        now = domain.unit_costs, domain.cost_dtype
+        if rules is not domain.rules or data is not domain.data or costs != now:
+            self._kept[heuristic] = domain.rules, domain.data, now, (spares := {})
+        return spares
+
+
+_spares = _Spares()
+
+
 class Run:
+    updating = False  # whether the search takes h from the estimator's `update`
+
     def __init__(self, domain: Domain, heuristic: Heuristic, start: Array, limits: Limits) -> None:
         heuristic.require_domain(domain)
-        self.domain, self.limits = domain, limits
-        self._started, self._compiled_before = time.perf_counter(), compile_seconds()
-        self._thread, self._compiling = threading.get_ident(), 0.0
-        self.start = np.asarray(start)
-        self.row = to_rows(domain, self.start[None])[0]
+        self.domain, self.limits, self._heuristic = domain, limits, heuristic
+        self._thread, self._compiled_before = threading.get_ident(), compile_seconds()
+        self.start, self.whole_costs = np.asarray(start), domain.whole_costs
+        rows = to_rows(domain, self.start[None])
         domain.require_valid(self.start)
-        self.h = float(heuristic.of_rows(self.row[None])[0])
-        goals, bounds = inspect(domain, self.row[None])
-        self._at_goal = bool(goals[0])
-        self._bound = max(float(bounds[0]), self.h if heuristic.admissible else 0.0)
-        self._improvements: list[Improvement] = []
-        self.whole_costs = domain.unit_costs or domain.cost_dtype is np.int32
+        goals, bounds = inspect(domain, rows)
+        self.row, self._at_goal = rows[0], goals.item()
+        self._reason = None if self._at_goal else domain.why_unsolvable(self.start)
+        self.improvements: list[Improvement] = []
+        self._claimed = 0.0  # the greatest bound among them
+        self._spares, self._borrowed = _spares.of(domain, heuristic), dict[Hashable, Any]()
+        self._compiling = 0.0
+        self._started = time.perf_counter() - self.compile_seconds
+        self.h: float = heuristic.of_rows(rows).item()
+        self._bound = max(bounds.item(), self.h if heuristic.admissible else 0.0)
 
     def trivial_result(self) -> Result | None:
         """The answer, if it needs no search."""
         if self._at_goal:
             return self.result(Status.SOLVED, ())
-        if reason := self.domain.why_unsolvable(self.start):
-            return self.result(Status.UNSOLVABLE, reason=reason)
+        if self._reason:
+            return self.result(Status.UNSOLVABLE, reason=self._reason)
         return self.result(Status.UNSOLVABLE) if math.isinf(self._bound) else None
+
+    def borrow(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gave under that key, in an earlier search with this domain and heuristic, or else now.
+
+        It is this search's alone until its result, and comes as the last one left it. It must not refer
+        to the heuristic, which would then never be freed.
+        """
+        if key not in self._borrowed:
+            self._borrowed[key] = self._spares.pop(key, None) or make()
+        return self._borrowed[key]
+
+    def keep_nothing(self) -> None:
+        """Lets what was borrowed be freed, as it is large or has been outgrown."""
+        self._borrowed.clear()
 
     @property
     def compile_seconds(self) -> float:
@@ -82,34 +122,49 @@ class Run:
         return (self.limits.memory_mb is None and nbytes <= _SURELY_FREE) or nbytes <= self.most_bytes
 
     def cost(self, actions: Sequence[int]) -> float:
-        """Of a solution, by replaying it."""
-        costs = replay(self.domain, self.start, actions)[1]
-        if self.whole_costs and (costs != (1 if self.domain.unit_costs else costs.round())).any():
-            raise InputError(MISDECLARED)
-        # In order, as a kernel adds them. From Python 3.12, `sum` would round otherwise.
-        return reduce(operator.add, costs.tolist(), 0.0)
+        """Of a solution, by replaying it. Raises InputError if a bound on its path overestimates."""
+        return checked_cost(self.domain, self._heuristic, self.row, actions, self.updating)
 
     def result(
-        self, status: Status, actions: Sequence[int] | None = None, bound: float = 0.0, **counters: Any
+        self,
+        status: Status,
+        actions: Sequence[int] | None = None,
+        bound: float = 0.0,
+        *,
+        frontier: float = 0.0,
+        **counters: Any,
     ) -> Result:
-        """`bound` is what the search proved: the optimum is the solution's cost or else at least that."""
-        cost, bound = None, math.inf if status == Status.UNSOLVABLE else self.tightened(bound)
-        if actions is not None:
-            actions = tuple(map(int, actions))
-            cost = self.cost(actions)
-            bound = _at_most(bound, cost)
-        counters |= {"seconds": self.seconds, "compile_seconds": self.compile_seconds}
-        counters |= {"improvements": self._improvements}
-        return Result(status=status, actions=actions, cost=cost, lower_bound=bound, **counters)
+        """`bound` is a lower bound on the optimum, and one above the solution's cost is an error.
+
+        `frontier` is one on the paths that are left unsearched, so it may be above. Infinity for either says
+        that no cheaper solution is left.
+        """
+        seconds, cost = self.seconds, None
+        if self._borrowed:  # only the latest search's, so that a sweep of settings does not pile them up
+            self._spares.clear()
+            self._spares |= self._borrowed
+        if actions is None:
+            bound = math.inf if status == Status.UNSOLVABLE else self.tightened(max(bound, frontier))
+        else:
+            cost = self.cost(actions := tuple(map(int, actions)))
+            bound = math.inf if status == Status.UNSOLVABLE else cost if bound == math.inf else bound
+            require_bound(self.domain, self.start, actions, cost, max(bound, self._claimed))
+            bound = _at_most(self.tightened(max(bound, min(frontier, cost))), cost)
+        counters |= {"seconds": seconds, "compile_seconds": self.compile_seconds}
+        counters |= {"improvements": self.improvements}
+        result = Result(status=status, actions=actions, cost=cost, lower_bound=bound, **counters)
+        result.checked = result.claims
+        return result
 
     def improved(self, cost: float, bound: float) -> None:
-        """Note a better solution, or a better proof for the same one."""
-        self._improvements.append(Improvement(self.seconds, cost, _at_most(self.tightened(bound), cost)))
+        """Note a better solution, or a better lower bound. `result` holds that against the last solution."""
+        self._claimed = max(self._claimed, cost if bound == math.inf else bound)
+        self.improvements.append(Improvement(self.seconds, cost, _at_most(self.tightened(bound), cost)))
 
     def tightened(self, bound: float) -> float:
         """At least the bound of the start, and rounded up where costs are whole."""
-        bound = max(bound, self._bound)
-        return float(rounded_up(bound)) if self.whole_costs else bound
+        bound = float(max(bound, self._bound))
+        return float(rounded_up(bound)) if self.whole_costs and not bound.is_integer() else bound
 
 
 class Pace:
@@ -128,9 +183,10 @@ class Pace:
 
 
 def _at_most(bound: float, cost: float) -> float:
-    return bound if cheaper(bound, cost) else cost
+    """A bound that `result` accepts is above the cost by rounding at most."""
+    return bound if bound < cost and cheaper(bound, cost) else cost
 
 
 def require_count(name: str, value: int) -> None:
-    if not isinstance(value, int | np.integer) or not 1 <= value <= 2**26:
+    if not isinstance(value, (int, np.integer)) or not 1 <= value <= 2**26:
         raise InputError(f"{name} is a whole number from 1 to {2**26:,}, not {value}")

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from search.checking.probe import Fault, Moves, Probe, require
+from search.checking.probe import Fault, MadeMoves, Probe, require
 from search.checking.sample import Sample, keys
 from search.domain import NO_ACTION, Array
 from search.domains.permutations import inverse_fault
@@ -42,7 +42,7 @@ def goal(probe: Probe, sample: Sample) -> bool:
 def inverses(probe: Probe, sample: Sample) -> bool:
     if (inverse := probe.rules.undoing) is None:
         return False
-    moves = Moves(*(part[np.array(inverse)[sample.moves.actions] != NO_ACTION] for part in sample.moves))
+    moves = MadeMoves(*(part[np.array(inverse)[sample.moves.actions] != NO_ACTION] for part in sample.moves))
     undoing = np.array(inverse)[moves.actions]
     offered = np.flatnonzero(undoing < probe.call("action_count", moves.rows))
     back = probe.make(moves.rows, offered, undoing[offered])

@@ -35,7 +35,7 @@ class Fault(Exception):
     """A breach of the contract. The message is the counterexample."""
 
 
-class Moves(NamedTuple):
+class MadeMoves(NamedTuple):
     """The legal moves of some rows, in the order of the rows."""
 
     parents: Array  # positions in those rows
@@ -100,7 +100,7 @@ class Probe:
             self.call("derive", rows)
         return rows
 
-    def moves(self, rows: Array) -> Moves:
+    def moves(self, rows: Array) -> MadeMoves:
         counts, most = self.call("action_count", rows).astype(np.int64), self.domain.branching
         require(
             counts <= most, lambda i: f"{self.show(rows[i])} has {counts[i]} actions; branching is {most}"
@@ -108,11 +108,11 @@ class Probe:
         parents, actions = np.nonzero(np.arange(counts.max(initial=0)) < counts[:, None])
         return self.make(rows, parents, actions)
 
-    def make(self, rows: Array, parents: Array, actions: Array) -> Moves:
+    def make(self, rows: Array, parents: Array, actions: Array) -> MadeMoves:
         """Those of the given moves that are legal."""
         costs = self.call("cost", rows[parents], actions).astype(np.float64)
         legal = ~(costs < 0)
-        moves = Moves(parents[legal], actions[legal], costs[legal], rows[parents[legal]])
+        moves = MadeMoves(parents[legal], actions[legal], costs[legal], rows[parents[legal]])
         self.call("apply", moves.rows, moves.actions)
         self._require_costs(moves.costs, lambda i: self.show_move(rows, moves, i))
         self._require_rows(moves.rows, lambda i: f"{self.show_move(rows, moves, i)} leads to")
@@ -125,7 +125,7 @@ class Probe:
         except Exception:  # the state may be none, or `format` the faulty part
             return f"the cells {state.tolist()}"
 
-    def show_move(self, rows: Array, moves: Moves, i: int) -> str:
+    def show_move(self, rows: Array, moves: MadeMoves, i: int) -> str:
         return f"action {moves.actions[i]} from {self.show(rows[moves.parents[i]])}"
 
     def _hook(self, name: str) -> Hook:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from search.checking.probe import Moves, Probe, require
+from search.checking.probe import MadeMoves, Probe, require
 from search.domain import Array
 from search.errors import InputError
 
@@ -15,7 +15,7 @@ class Sample(NamedTuple):
     costs: Array  # of some way to a goal
     distances: dict[bytes, float]  # by row, of the nearest states
     radius: float  # every state nearer than this is in `distances`, with its true distance
-    moves: Moves  # all of `rows`, forwards
+    moves: MadeMoves  # all of `rows`, forwards
 
 
 def draw_sample(probe: Probe, backward: Probe | None, count: int, rng: np.random.Generator) -> Sample:

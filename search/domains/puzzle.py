@@ -31,6 +31,8 @@ class Puzzle(Domain):
     Tables and training need `inverse`, or else a `backward` puzzle whose moves are these reversed.
     """
 
+    is_users = True
+
     def __init__(
         self,
         *,
@@ -78,7 +80,7 @@ class Puzzle(Domain):
         return np.array(numbers, np.uint8)
 
     def format(self, state: Array) -> str:
-        return " ".join(map(str, state))
+        return " ".join(map(str, state.tolist()))
 
     def format_moves(self, start: Array, actions: Sequence[int]) -> str:
         return " ".join(self.move_names[action] for action in actions)

@@ -13,6 +13,7 @@ from functools import reduce
 import numpy as np
 
 from search.domain import Array
+from search.jit import Kernel
 
 _MIXED, _WORD = 3, 32  # how many random products, and of how many generators
 
@@ -97,12 +98,20 @@ def orbits(generators: Array) -> list[tuple[int, ...]]:
 
 
 def are_odd(elements: Array) -> Array:
-    """The parity of the permutations along the last axis, by the number of their cycles."""
-    cells = np.arange(elements.shape[-1], dtype=np.uint8)
-    least = np.broadcast_to(cells, elements.shape)
-    for _ in range((len(cells) - 1).bit_length()):  # each round doubles the look for a cycle's least cell
-        least, elements = np.minimum(least, _compose(least, elements)), _compose(elements, elements)
-    return (least != cells).sum(axis=-1) % 2 == 1
+    """The parity of the permutations along the last axis."""
+    odd = np.empty(elements.shape[:-1], np.bool_)
+    _sort_by_swaps(np.array(elements, np.uint8, order="C").reshape(-1, elements.shape[-1]), odd.reshape(-1))
+    return odd[()]
+
+
+@Kernel
+def _sort_by_swaps(elements: Array, odd: Array) -> None:
+    for i in range(len(elements)):
+        element, odd[i] = elements[i], False
+        for cell in range(len(element)):
+            while element[cell] < len(element) and element[element[cell]] != element[cell]:
+                home = element[cell]
+                element[cell], element[home], odd[i] = element[home], home, not odd[i]
 
 
 def _compose(first: Array, second: Array) -> Array:

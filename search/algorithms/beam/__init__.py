@@ -17,7 +17,7 @@ from search.domain import NO_ACTION, Array, Domain, Rules
 from search.errors import InputError
 from search.expansion import copy_hook, undoing_hook
 from search.heuristic import Heuristic
-from search.jit import Kernel, hook
+from search.jit import Hook, Kernel, hook
 from search.result import NO_LIMITS, Limits, Result, Status
 from search.rounding import cheaper, noise
 from search.structures.node_table import (
@@ -34,10 +34,11 @@ from search.structures.packing import packing
 _FIELDS = (("g", np.float64), ("parent", np.int32), ("action", np.int32))
 _LEAST_SHARE = 1 / 32  # of the width, however the beam tapers
 _EVALUATED_AT_ONCE = 2**14  # Ctrl-C and the clock are heard between these
+_ALL_MOVES = np.empty((0, 0), np.bool_)
 _AHEAD = 16  # children between a prefetch and its use
 
 
-class Layer(NamedTuple):
+class BeamLayer(NamedTuple):
     """The children of the beam. Those that are no duplicates move to the front of `rows`."""
 
     rows: Array  # (capacity, width)
@@ -68,14 +69,13 @@ def beam(
     run = Run(domain, heuristic, start, limits)
     if result := run.trivial_result():
         return result
-    rules, dtype = domain.rules, node_dtype(domain.rules, _FIELDS)
-    seed, expand, keep = _kernels(rules)
-    kept, goal = new_table(dtype, 1024), np.zeros(1, dtype)
-    layer, front, goal["g"] = _new_layer(rules, 256, goal), np.zeros(1, np.int64), math.inf
+    rules = domain.rules
+    kept, layer, seed, expand, keep = run.borrow(beam, lambda: _new_parts(run))
+    goal, dtype, front = layer.goal["g"], layer.goal.dtype, np.zeros(1, np.int64)
     seed(run.row, layer, kept)
     expanded = generated = evaluated = stored = 0
     status, complete = None, True
-    rows, allowed = run.row[None], np.empty((0, 0), np.bool_)
+    rows, allowed = run.row[None], _ALL_MOVES
 
     def affords(kept_capacity: int, layer_capacity: int) -> bool:
         tables = table_bytes(dtype, kept_capacity) + table_bytes(dtype, layer_capacity)
@@ -97,22 +97,27 @@ def beam(
             if not affords(len(kept.nodes), 2 * made + len(layer.rows)):
                 status = Status.MEMORY_LIMIT
                 break
-            layer = _new_layer(rules, 2 * made, goal)
+            layer = _new_layer(rules, 2 * made, layer.goal)
             expand(domain.data, kept, front, allowed, layer)
-        count = int(layer.distinct.count[0])
+        count, held = layer.distinct.count.item(), kept.count.item()
         expanded, generated, evaluated = expanded + len(front), generated + made, evaluated + count
-        stored = max(stored, int(kept.count[0]) + count)
+        stored = max(stored, held + count)
         g = layer.distinct.nodes["g"][:count]
         h, status = _evaluated(run, heuristic, layer.rows[:count])
         if status:
             evaluated -= count - len(h)
             break
-        f, share = g + h, (h.min(initial=run.h) / run.h) ** taper if 0 < run.h < math.inf else 1
-        room = math.ceil(width * max(share, _LEAST_SHARE))
-        edge, best = math.inf if margin is None else f.min(initial=math.inf) + margin, goal["g"][0]
-        chosen = least(f, room, min(np.nextafter(edge + noise(edge), math.inf), best - noise(best)))
-        complete &= len(chosen) == np.count_nonzero(cheaper(f if heuristic.admissible else g, best))
-        if (needed := int(kept.count[0]) + len(chosen)) > len(kept.nodes):
+        f, best = g + h, goal.item()
+        if taper and 0 < run.h < math.inf:
+            room = math.ceil(width * max((h.min(initial=run.h) / run.h) ** taper, _LEAST_SHARE))
+        ceiling = best if best == math.inf else best - noise(best)
+        promising = complete and np.count_nonzero((f if heuristic.admissible else g) < ceiling)
+        if margin is not None:
+            edge = f.min(initial=math.inf) + margin
+            ceiling = min(math.nextafter(edge + noise(edge), math.inf), ceiling)
+        chosen = least(f, room, ceiling)
+        complete = complete and len(chosen) == promising
+        if (needed := held + len(chosen)) > len(kept.nodes):
             capacity = 1 << (needed.bit_length() + (needed < 2**18))
             if not affords(capacity + len(kept.nodes), len(layer.rows)):
                 status = Status.MEMORY_LIMIT
@@ -121,15 +126,17 @@ def beam(
         front, rows = np.empty(len(chosen), np.int64), layer.rows[chosen] if candidates else rows
         keep(layer, chosen, kept, front)
 
-    actions = _path(kept, goal[0]) if goal["g"][0] < math.inf else None
+    actions = _path(kept, layer.goal[0]) if goal.item() < math.inf else None
     proved = complete and status is None  # nothing that could have been cheaper was ever dropped
     status = status or (Status.SOLVED if actions else Status.UNSOLVABLE if proved else Status.GAVE_UP)
     counters = {"expanded": expanded, "generated": generated, "evaluated": evaluated, "stored": stored}
-    return run.result(status, actions, float(goal["g"][0]) if proved else 0.0, **counters)
+    return run.result(status, actions, frontier=math.inf if proved else 0.0, **counters)
 
 
 def _evaluated(run: Run, heuristic: Heuristic, rows: Array) -> tuple[Array, Status | None]:
     """The values of all the rows, or of those before the limit that came between."""
+    if len(rows) <= _EVALUATED_AT_ONCE:
+        return heuristic.of_rows(rows), None
     h = np.empty(len(rows))
     for first in range(0, len(rows), _EVALUATED_AT_ONCE):
         if first and (status := run.limit_reached(0)):
@@ -152,17 +159,32 @@ def _require_settings(
         raise InputError("search.candidates needs a value for each action: train with model.actions=true")
 
 
-def _new_layer(rules: Rules, capacity: int, goal: Array) -> Layer:
+def _new_parts(run: Run) -> tuple[NodeTable, BeamLayer, Hook, Hook, Hook]:
+    """The first tables, and the kernels for their types: what one search hands on to the next."""
+    rules, numbers = run.domain.rules, np.zeros(1, np.int64)
+    dtype, (seed, expand, keep) = node_dtype(rules, _FIELDS), _kernels(rules)
+    kept, layer = new_table(dtype, 1024), _new_layer(rules, 256, np.zeros(1, dtype))
+    return (
+        kept,
+        layer,
+        seed.specialise(run.row, layer, kept),
+        expand.specialise(run.domain.data, kept, numbers, _ALL_MOVES, layer),
+        keep.specialise(layer, numbers, kept, numbers),
+    )
+
+
+def _new_layer(rules: Rules, capacity: int, goal: Array) -> BeamLayer:
     rows = np.zeros((capacity, rules.width), rules.dtype)
-    return Layer(rows, np.empty(capacity, goal.dtype), new_table(goal.dtype, capacity), goal)
+    return BeamLayer(rows, np.empty(capacity, goal.dtype), new_table(goal.dtype, capacity), goal)
 
 
 def _path(kept: NodeTable, node: Any) -> list[int]:
-    actions = []
-    while node["action"] != NO_ACTION:
-        actions.append(node["action"])
-        node = kept.nodes[node["parent"]]
-    return actions[::-1]
+    parents, actions = kept.nodes["parent"].data, kept.nodes["action"].data
+    path, parent = [int(node["action"])], int(node["parent"])
+    while actions[parent] != NO_ACTION:
+        path.append(actions[parent])
+        parent = parents[parent]
+    return path[::-1]
 
 
 @cache
@@ -189,7 +211,7 @@ def _kernels(rules: Rules) -> tuple[Kernel, Kernel, Kernel]:
         return number
 
     @hook
-    def generate(data: Any, kept: NodeTable, front: Array, allowed: Array, layer: Layer) -> int:
+    def generate(data: Any, kept: NodeTable, front: Array, allowed: Array, layer: BeamLayer) -> int:
         made, room = 0, len(layer.rows) - 1
         row = layer.rows[room]
         for i, parent in enumerate(front):
@@ -209,7 +231,7 @@ def _kernels(rules: Rules) -> tuple[Kernel, Kernel, Kernel]:
         return made
 
     @hook
-    def deduplicate(data: Any, kept: NodeTable, layer: Layer, made: int) -> None:
+    def deduplicate(data: Any, kept: NodeTable, layer: BeamLayer, made: int) -> None:
         layer.distinct.slots[:] = 0
         layer.distinct.count[0] = 0
         for i in range(made):
@@ -229,19 +251,21 @@ def _kernels(rules: Rules) -> tuple[Kernel, Kernel, Kernel]:
             else:
                 copy(layer.rows[i], layer.rows[np.uintp(enter(layer.distinct, node))])
 
-    def seed(row: Array, layer: Layer, kept: NodeTable) -> None:
+    def seed(row: Array, layer: BeamLayer, kept: NodeTable) -> None:
+        kept.slots[:] = 0
+        kept.count[0], layer.goal[0].g = 0, np.inf
         pack(row, layer.made[0].key)
         link(layer.made[0], 0.0, 0, NO_ACTION)
         enter(kept, layer.made[0])
 
-    def expand(data: Any, kept: NodeTable, front: Array, allowed: Array, layer: Layer) -> int:
+    def expand(data: Any, kept: NodeTable, front: Array, allowed: Array, layer: BeamLayer) -> int:
         """The number of children. They fit only if that leaves a row free, for their parents."""
         made = generate(data, kept, front, allowed, layer)
         if made < len(layer.rows):
             deduplicate(data, kept, layer, made)
         return made
 
-    def keep(layer: Layer, chosen: Array, kept: NodeTable, front: Array) -> None:
+    def keep(layer: BeamLayer, chosen: Array, kept: NodeTable, front: Array) -> None:
         for i in range(len(chosen)):
             touch(kept, digest(layer.distinct.nodes[chosen[min(i + _AHEAD, len(chosen) - 1)]].key))
             front[i] = enter(kept, layer.distinct.nodes[chosen[i]])

@@ -30,8 +30,8 @@ def least(f: Array, count: int, ceiling: float) -> Array:
     cut = min(np.partition(f, count)[count], ceiling) if len(f) > count else ceiling
     chosen = f < cut
     if cut < ceiling:
-        chosen[np.flatnonzero(f == cut)[: count - np.count_nonzero(chosen)]] = True
-    return np.flatnonzero(chosen)
+        chosen[(f == cut).nonzero()[0][: count - np.count_nonzero(chosen)]] = True
+    return chosen.nonzero()[0]
 
 
 @cache

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
+from weakref import ref
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from search.algorithms.best_first.kernel import (
     frontier_kernel,
     whole_nodes,
 )
-from search.algorithms.best_first.memory import enlarged, new_search
+from search.algorithms.best_first.memory import enlarged, new_search, restart, search_bytes
 from search.algorithms.best_first.open_list import NO_NODE, OpenList
 from search.algorithms.best_first.pairs import PAIRS, single_actions
 from search.algorithms.run import Pace, Run, require_count
@@ -25,23 +27,29 @@ from search.result import Result, Status
 from search.structures.packing import unpacker
 
 _LARGE = 2**15  # generated nodes, from which a search takes the open list's `ties` together
+_MOST_KEPT_BYTES = 2**23
+
+
+class _Parts(NamedTuple):
+    """What one search hands on to the next."""
+
+    search: Search
+    kernel: Callable[..., int]
+    nbytes: int
 
 
 class Engine:
     """One search under way. `heuristics` are h, and then the guide if there is one."""
 
     def __init__(
-        self, run: Run, search: Search, heuristics: Sequence[Heuristic], open_list: OpenList, size: int
+        self, run: Run, parts: _Parts, heuristics: Sequence[Heuristic], open_list: OpenList, size: int
     ) -> None:
-        self.run, self.search, self.progress = run, search, search.progress[0]
-        self.admissible = heuristics[0].admissible
+        self.run, self.search, self._kernel = run, parts.search, parts.kernel
+        self.progress, self.admissible = self.search.progress[0], heuristics[0].admissible
         self._heuristics, self._pairs, self._pace = heuristics, open_list is PAIRS, Pace(run)
         self._sizes = size, max(size, open_list.ties)
         self._trace: list[int] = []
-        rules, estimators = run.domain.rules, tuple(heuristic.estimator for heuristic in heuristics)
-        steps = single_actions(rules) if self._pairs else whole_nodes(rules)
-        kernel = best_first_kernel(rules, estimators, open_list, steps)
-        self._kernel = kernel.specialise(run.domain.data, search, 1, 1, 1)
+        restart(run, self.search)
 
     @property
     def nodes(self) -> Array:
@@ -61,6 +69,7 @@ class Engine:
                 self._evaluate()
             status = Status.SOLVED if outcome == FINISHED else self.run.limit_reached(generated)
             if status is None and outcome == FULL:
+                self.run.keep_nothing()
                 if (larger := enlarged(self.run, self.search)) is None:
                     return Status.MEMORY_LIMIT
                 self.search = larger
@@ -73,7 +82,8 @@ class Engine:
         node, path = int(self.progress["goal"]), []
         if node == NO_NODE:
             return None
-        parents, actions = self.nodes["parent"].data, self.nodes["action"].data
+        nodes = self.search.table.nodes
+        parents, actions = nodes["parent"].data, nodes["action"].data
         while node:
             path.append(actions[node])
             node = parents[node]
@@ -82,7 +92,7 @@ class Engine:
     def lower_bound(self, status: Status | None) -> float:
         """The optimum is the incumbent's cost, or else at least this."""
         domain, queue = self.run.domain, self.search.queue
-        if not len(self.nodes):
+        if not self.search.table.count.item():
             return 0.0
         if status == Status.SOLVED and self.admissible and queue.weight <= queue.g_weight:
             return math.inf
@@ -92,12 +102,24 @@ class Engine:
         return max(least, queue.floor.item())  # with an inconsistent h, the least open f can fall
 
     def result(self, status: Status, actions: Sequence[int] | None, bound: float) -> Result:
-        nodes = self.nodes
-        if status == Status.SOLVED and actions is None:
-            status = Status.UNSOLVABLE if self.admissible or np.isfinite(nodes["h"]).all() else Status.GAVE_UP
-        counters = {name: int(self.progress[name]) for name in ("expanded", "generated", "reopened")}
-        counters |= {"stored": len(nodes), "evaluated": len(nodes) * len(self._heuristics)}
-        return self.run.result(status, actions, bound, expansions=self._expansions(), **counters)
+        if actions is None and status == Status.SOLVED:
+            is_proved = self.admissible or np.isfinite(self.nodes["h"]).all()
+            status = Status.UNSOLVABLE if is_proved else Status.GAVE_UP
+        (_, _, expanded, generated, reopened, *_), stored = (
+            self.progress.item(),
+            self.search.table.count.item(),
+        )
+        return self.run.result(
+            status,
+            actions,
+            frontier=bound,
+            expansions=self._expansions(),
+            expanded=expanded,
+            generated=generated,
+            reopened=reopened,
+            stored=stored,
+            evaluated=stored * len(self._heuristics),
+        )
 
     def _step(self, size: int, pause: int) -> int:
         domain = self.run.domain
@@ -141,9 +163,25 @@ def best_first(
     require_count("batch_size", size)
     if (result := run.trivial_result()) is not None:
         return result
-    search = new_search(run, heuristics, open_list, weights, max(int(size), open_list.ties))
-    if search is None:
+    # A guide is known by a weak reference, which equals no other once the guide has been freed.
+    key = id(open_list), weights, size, *map(ref, heuristics[1:])
+    parts = run.borrow(key, lambda: _new_parts(run, heuristics, open_list, weights, int(size)))
+    if parts is None or not run.affords(parts.nbytes):
         return run.result(Status.MEMORY_LIMIT)
-    engine = Engine(run, search, heuristics, open_list, int(size))
-    del search  # its arrays must be freed when the engine outgrows them
+    if parts.nbytes > _MOST_KEPT_BYTES:
+        run.keep_nothing()
+    engine = Engine(run, parts, heuristics, open_list, int(size))
+    del parts  # its arrays must be freed when the engine outgrows them
     return drive(engine)
+
+
+def _new_parts(
+    run: Run, heuristics: Sequence[Heuristic], open_list: OpenList, weights: tuple[float, float], size: int
+) -> _Parts | None:
+    search = new_search(run, heuristics, open_list, weights, max(size, open_list.ties))
+    if search is None:
+        return None
+    rules, estimators = run.domain.rules, tuple(heuristic.estimator for heuristic in heuristics)
+    steps = single_actions(rules) if open_list is PAIRS else whole_nodes(rules)
+    kernel = best_first_kernel(rules, estimators, open_list, steps)
+    return _Parts(search, kernel.specialise(run.domain.data, search, 1, 1, 1), search_bytes(search))

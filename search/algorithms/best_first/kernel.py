@@ -12,7 +12,7 @@ import numpy as np
 
 from search.algorithms.best_first.open_list import NO_NODE, OpenList, Queue
 from search.algorithms.evaluation import Evaluation, evaluation_hook
-from search.algorithms.run import MISDECLARED
+from search.algorithms.proofs import MISDECLARED
 from search.domain import NO_ACTION, Array, Rules
 from search.errors import InputError
 from search.expansion import copy_hook, undoing_hook

@@ -26,7 +26,7 @@ _LEAPS = (2**15, 2**18, 2**20, 2**23)  # nodes; up to here, indexing them less o
 def new_search(
     run: Run, heuristics: Sequence[Heuristic], open_list: OpenList, weights: tuple[float, float], parents: int
 ) -> Search | None:
-    """Ready to start, with room for the children of `parents` nodes in a batch; None if that is too much."""
+    """With room for the children of `parents` nodes in a batch; None if that is too much. See `restart`."""
     domain, rules, estimator = run.domain, run.domain.rules, heuristics[0].estimator
     h_dtype = np.int32 if estimator is not None and estimator.integral else np.float64
     g_dtype, pairs = np.dtype(domain.cost_dtype), open_list is PAIRS
@@ -38,18 +38,27 @@ def new_search(
     if not run.affords(table_bytes(node, capacity) + 8 * capacity * columns):
         return None
     rows = np.empty((room, rules.width), rules.dtype)
-    rows[0] = run.row
     length = _FIRST_POOL_BYTES // open_list.entry.itemsize
     pools = tuple(np.empty(length, open_list.entry) for _ in range(open_list.pools))
-    search = Search(
+    return Search(
         new_table(node, capacity),
-        Queue(pools, np.zeros(open_list.marks, np.int64), *weights, np.zeros(1)),
+        Queue(pools, np.empty(open_list.marks, np.int64), *weights, np.empty(1)),
         Batch(run.row.copy(), rows, np.empty(room, child), *np.empty((2, room), np.int32)),
         tuple(new_evaluation(heuristic, room) for heuristic in heuristics),
         np.empty((capacity, columns)),
-        np.array([(np.inf, 0, 0, 0, 0, NO_NODE, 0, 0, 0, run.limits.trace)], PROGRESS),
+        np.empty(1, PROGRESS),
     )
-    return search if run.affords(_nbytes(search)) else None
+
+
+def restart(run: Run, search: Search) -> None:
+    """Empties the search, and puts the start in its batch."""
+    table, queue, batch, evaluations, _, progress = search
+    for array in (table.slots, table.count, queue.marks, queue.floor):
+        array.fill(0)
+    for evaluation in evaluations:
+        evaluation.memo.fill(0)
+    batch.rows[0] = run.row
+    progress[0] = (np.inf, 0, 0, 0, 0, NO_NODE, 0, 0, 0, run.limits.trace)
 
 
 def enlarged(run: Run, search: Search) -> Search | None:
@@ -59,7 +68,7 @@ def enlarged(run: Run, search: Search) -> Search | None:
 
 
 def _longer_pools(run: Run, search: Search, load: int) -> Search | None:
-    queue, held = search.queue, _nbytes(search)
+    queue, held = search.queue, search_bytes(search)
     length = _greatest(2 * load, lambda n: run.affords(held + n * sum(pool.itemsize for pool in queue.pools)))
     if length < _LEAST_GROWTH * load:
         return None
@@ -69,7 +78,7 @@ def _longer_pools(run: Run, search: Search, load: int) -> Search | None:
 
 def _more_nodes(run: Run, search: Search) -> Search | None:
     """A table that could not double once more is the last, so it gets all the room that there is."""
-    table, held, values = search.table, _nbytes(search), search.action_values
+    table, held, values = search.table, search_bytes(search), search.action_values
     size, entry = len(table.nodes), sum(pool.itemsize for pool in search.queue.pools)
     # For each node, the pools will need as much as now; twice that while they are copied.
     pools = 2 * entry * min(int(search.progress["load"][0]) / size, _MOST_ENTRIES)
@@ -96,7 +105,7 @@ def _greatest(most: int, fits: Callable[[int], bool]) -> int:
     return most if fits(most) else bisect_left(range(1, most), True, key=lambda count: not fits(count))
 
 
-def _nbytes(search: Search) -> int:
+def search_bytes(search: Search) -> int:
     values = (array for evaluation in search.evaluations for array in evaluation[1:])
     arrays = (*search.table, *search.queue.pools, *search.batch, search.action_values, *values)
     return sum(array.nbytes for array in arrays)

@@ -27,7 +27,7 @@ def improve(engine: Engine, decay: float) -> Result:
         if (path := engine.path()) is not None and cheaper(found := run.cost(path), cost):
             actions, cost = path, found
         progress["incumbent"] = progress["reported"] = cost
-        bound = min(max(bound, run.tightened(engine.lower_bound(status))), cost)
+        bound = max(bound, run.tightened(min(engine.lower_bound(status), cost)))
         if actions is not None and (cost, bound) != before:
             run.improved(cost, bound)
         if actions is not None and not cheaper(bound, cost):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from search.algorithms.evaluation import Evaluation, evaluation_hook
-from search.algorithms.run import MISDECLARED
+from search.algorithms.proofs import MISDECLARED
 from search.compiler.intrinsics import load_word
 from search.domain import Array, Rules
 from search.errors import InputError

@@ -1,11 +1,8 @@
 """The threads of one IDA* search, and their combined counts."""
 
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
-
-from search.algorithms.depth_first.ida_walker import NO_TICKETS, Root, Walker
+from search.algorithms.depth_first.ida_walker import NO_TICKETS, Root, Walker, walker_parts
 from search.algorithms.run import Run
 from search.heuristic import Heuristic
 from search.result import Status
@@ -17,10 +14,10 @@ _COUNTS = ("expanded", "generated", "evaluated")
 
 class SearchThreads:
     def __init__(self, run: Run, heuristic: Heuristic) -> None:
-        self._run, self._tickets = run, np.zeros(1, np.int64)
-        self._new_walker = lambda: Walker(run, heuristic, self._tickets)
-        self._walkers = [self._new_walker()]
-        self._repeated: Counter[str] = Counter()  # work at the top of the tree, which is counted once
+        self._run, self._heuristic = run, heuristic
+        self._walkers = [Walker(run, heuristic, run.borrow(Walker, lambda: walker_parts(run, heuristic)))]
+        self._tickets = self._walkers[0].walk.tickets
+        self._repeated: dict[str, int] = {}  # work at the top of the tree, which is counted once
         self._stopped: Status | None = None
 
     def iterate(self, root: Root, threads: int) -> Status | None:
@@ -33,13 +30,17 @@ class SearchThreads:
 
     def solution(self) -> tuple[int, ...] | None:
         """The first in action order, which one thread would have found: all earlier subtrees are done."""
-        return min((walker.actions for walker in self._walkers if walker.actions is not None), default=None)
+        found = [walker.actions for walker in self._walkers if walker.actions is not None]
+        return min(found) if found else None
 
     def cut(self) -> float:
-        return min(walker.cut() for walker in self._walkers)
+        return min(map(Walker.cut, self._walkers))
 
     def count(self, name: str) -> int:
-        return sum(int(walker.progress[name]) for walker in self._walkers) - self._repeated[name]
+        total = -self._repeated.get(name, 0)
+        for walker in self._walkers:
+            total += int(walker.progress[name])
+        return total
 
     def counters(self) -> dict[str, int]:
         counters = {name: self.count(name) for name in _COUNTS}
@@ -60,7 +61,15 @@ class SearchThreads:
                 self._stopped = Status.GAVE_UP
                 raise
         if self._stopped is None and self.solution() is None:
-            self._repeated.update({name: (threads - 1) * top[name] for name in _COUNTS})
+            self._repeat(top, threads - 1)
+
+    def _new_walker(self) -> Walker:
+        walker = Walker(self._run, self._heuristic, walker_parts(self._run, self._heuristic))
+        walker.walk = walker.walk._replace(tickets=self._tickets)
+        return walker
+
+    def _repeat(self, counts: dict[str, int], times: int) -> None:
+        self._repeated = {name: self._repeated.get(name, 0) + times * counts[name] for name in _COUNTS}
 
     def _choose_split(self, root: Root, subtrees: int) -> tuple[int, dict[str, int]]:
         """A depth with that many subtrees below it, if there is one, and the counts of the tree above."""
@@ -70,7 +79,7 @@ class SearchThreads:
             self._tickets[0] = NO_TICKETS
             self._walk(walker, root, split, 1)
             top = {name: self.count(name) - before[name] for name in _COUNTS}
-            self._repeated.update(top)
+            self._repeat(top, 1)
             if not max(met, 1) <= walker.progress["met"] < subtrees:
                 return split, top
             split, met = split + 1 + split // 4, int(walker.progress["met"])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from search.algorithms.depth_first.ida_kernel import EXHAUSTED, FOUND, frame_dtype, ida_kernel, progress_dtype
-from search.algorithms.depth_first.stack import Stack, cost_type, moves_of
-from search.algorithms.run import Pace, Run
+from search.algorithms.depth_first.stack import Parts, Stack, cost_type, estimates_of, moves_of, new_parts
+from search.algorithms.run import Run
 from search.domain import Array
 from search.heuristic import Heuristic
 from search.result import Status
@@ -22,21 +22,22 @@ class Root(NamedTuple):
     bound: float
 
 
+def walker_parts(run: Run, heuristic: Heuristic) -> Parts:
+    rules, number, moves = run.domain.rules, cost_type(run), moves_of(run)
+    kernel = ida_kernel(rules, moves, estimates_of(run, heuristic, moves), heuristic.estimator is None)
+    return new_parts(run, heuristic, kernel, frame_dtype(rules, number), progress_dtype(number))
+
+
 class Walker(Stack):
-    def __init__(self, run: Run, heuristic: Heuristic, tickets: Array) -> None:
-        rules, number = run.domain.rules, cost_type(run)
-        moves = moves_of(run)
-        super().__init__(run, heuristic, moves, frame_dtype(rules, number), progress_dtype(number))
-        self.walk, self._pace = self.walk._replace(tickets=tickets), Pace(run)
-        kernel = ida_kernel(rules, moves, self.estimates, heuristic.estimator is None)
-        self._kernel = kernel.specialise(run.domain.data, self.walk, 0)
-        self.actions: tuple[int, ...] | None = None
+    actions: tuple[int, ...] | None = None
 
     def begin(self, root: Root, split: int) -> None:
         """Stand at the start. The children of nodes at depth `split` need tickets."""
-        self.walk, self.actions, progress = self.walk._replace(edges=root.edges), None, self.progress
-        self.walk.row[:] = self._run.row
-        self.walk.frames[0] = (0, root.h, root.cursor, -1, 0, 0)
+        if self.walk.edges is not root.edges:
+            self.walk = self.walk._replace(edges=root.edges)
+        walk, progress, self.actions = self.walk, self.progress, None
+        walk.row[:] = self._run.row
+        walk.frames[0] = (0, root.h, root.cursor, -1, 0, 0)
         progress["bound"], progress["cut"], progress["split"] = root.bound, self.infinity, split
         progress["depth"], progress["met"], progress["ticket"] = 0, 0, -1
 

@@ -6,10 +6,21 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from search.algorithms.depth_first.ida_kernel import EXHAUSTED, FOUND
-from search.algorithms.depth_first.ida_steps import Estimates, Moves, finite_h
+from search.algorithms.depth_first.ida_steps import Estimates, Moves
 from search.algorithms.depth_first.ordered_steps import OrderedSteps, ordered_steps, records
-from search.algorithms.depth_first.stack import FEW_SEQUENCES, Stack, cost_type, first_move
-from search.algorithms.run import Pace, Run
+from search.algorithms.depth_first.stack import (
+    FEW_SEQUENCES,
+    Parts,
+    Stack,
+    cost_type,
+    estimates_of,
+    first_move,
+    moves_of,
+    new_parts,
+    path_memo_size,
+    start_h,
+)
+from search.algorithms.run import Run
 from search.domain import Rules
 from search.heuristic import Heuristic
 from search.jit import Kernel
@@ -22,19 +33,21 @@ class OrderedWalker(Stack):
         run: Run,
         heuristic: Heuristic,
         prune: str | None,
-        moves: Moves,
         kernel: Callable[[Rules, Moves, Estimates, OrderedSteps, bool], Kernel],
+        narrowed: Callable[[Moves], Moves] = lambda moves: moves,
     ) -> None:
-        domain, rules, number = run.domain, run.domain.rules, cost_type(run)
-        super().__init__(run, heuristic, moves, *records(rules, number))
-        self.h, self.dead_end = (finite_h(h, run.whole_costs) for h in (run.h, math.inf))
+        def parts() -> Parts:
+            rules, number, moves = run.domain.rules, cost_type(run), narrowed(moves_of(run))
+            estimates = estimates_of(run, heuristic, moves)
+            steps = ordered_steps(rules, moves, estimates, number, path_memo_size(heuristic))
+            made = kernel(rules, moves, estimates, steps, heuristic.estimator is None)
+            return new_parts(run, heuristic, made, *records(rules, number))
+
+        super().__init__(run, heuristic, run.borrow(kernel, parts))
+        self.h, self.dead_end = start_h(run.h, run.whole_costs), start_h(math.inf, run.whole_costs)
         self.alive = self.dead_end - 1 if run.whole_costs else self.dead_end / 2  # bounds every other f
         edges, self._cursor = first_move(run, 0 if prune == "parent" else FEW_SEQUENCES)
-        self.walk, self._pace = self.walk._replace(edges=edges), Pace(run)
-        steps = ordered_steps(rules, moves, self.estimates, number, self.walk.memos.shape[1])
-        self._kernel = kernel(rules, moves, self.estimates, steps, heuristic.estimator is None).specialise(
-            domain.data, self.walk, 0
-        )
+        self.walk = self.walk._replace(edges=edges)
 
     def begin(self, f: float, bound: float) -> None:
         """Stand at the start, whose f is that."""
@@ -77,7 +90,7 @@ class OrderedWalker(Stack):
         return self._run.result(
             status,
             actions,
-            bound if self._heuristic.admissible else 0.0,
+            frontier=bound if self._heuristic.admissible else 0.0,
             expanded=int(progress["expanded"]),
             generated=int(progress["generated"]),
             evaluated=1 + int(progress["evaluated"] + self.incremental * progress["generated"]),

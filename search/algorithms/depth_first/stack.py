@@ -3,73 +3,103 @@
 import json
 import math
 import threading
-from typing import Any
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from search.algorithms.depth_first.ida_kernel import EVALUATE, FULL
 from search.algorithms.depth_first.ida_steps import (
     AUTOMATON_MOVES,
+    Estimates,
     Moves,
     Walk,
     batch_estimates,
+    finite_h,
     incremental_estimates,
     plain_moves,
 )
 from search.algorithms.evaluation import new_evaluation
-from search.algorithms.run import Run
+from search.algorithms.run import Pace, Run
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
-from search.jit import preparing
+from search.jit import Kernel, preparing
 from search.structures.automaton import EDGE, END, Automaton, build_automaton, contexts_of, has_automaton
 
 FEW_SEQUENCES, MANY_SEQUENCES = 2**14, 2**18
 _FIRST_DEPTHS, _FIRST_BYTES = 128, 2**20
 _MOST_KEPT = 2**16  # numbers in the memos of one node's options; beyond that, one update more matters little
 _BY_DEPTH = ("frames", "memos", "values", "options", "option_memos")
+_NO_MOVE = np.array([(END, 0)], EDGE)
 
 _automata: dict[tuple[str, int], Automaton] = {}
 _building = threading.Lock()
 
 
+class Parts(NamedTuple):
+    """What one search hands on to the next."""
+
+    walk: Walk
+    kernel: Callable[..., int]
+
+
+def estimates_of(run: Run, heuristic: Heuristic, moves: Moves) -> Estimates:
+    if _is_incremental(heuristic):
+        return incremental_estimates(heuristic.estimator)
+    return batch_estimates(run.domain.rules, heuristic.estimator, moves, run.whole_costs)
+
+
+def new_parts(
+    run: Run,
+    heuristic: Heuristic,
+    kernel: Kernel,
+    frame: np.dtype[Any],
+    progress: np.dtype[Any],
+    option: np.dtype[Any] | None = None,
+) -> Parts:
+    domain, rules, memo_size = run.domain, run.domain.rules, path_memo_size(heuristic)
+    branching = 0 if _is_incremental(heuristic) else domain.branching
+    options = 0 if option is None else domain.branching
+    kept = options if options * memo_size <= _MOST_KEPT else 0
+    depth_bytes = frame.itemsize + 8 * branching + 32 * options + 4 * (1 + kept) * memo_size
+    depths = min(_FIRST_DEPTHS, _FIRST_BYTES // depth_bytes + 2)
+    walk = Walk(
+        row=_apart(rules.width, rules.dtype),
+        frames=np.empty(depths, frame),
+        memos=np.zeros((depths, memo_size), np.int32),
+        values=np.empty((depths, branching), cost_type(run)),
+        options=np.zeros((depths, options), option),
+        option_memos=np.empty((depths, kept, memo_size), np.int32),
+        children=np.empty((branching, rules.width), rules.dtype),
+        actions=np.empty(branching, np.int64),
+        evaluation=new_evaluation(heuristic, branching),
+        edges=_NO_MOVE,
+        tickets=np.zeros(1, np.int64),
+        progress=_apart(1, progress),
+    )
+    return Parts(walk, kernel.specialise(domain.data, walk, 0))
+
+
+def path_memo_size(heuristic: Heuristic) -> int:
+    """Of the memo that each node of the path keeps."""
+    return heuristic.estimator.memo_size if heuristic.estimator and _is_incremental(heuristic) else 0
+
+
+def _is_incremental(heuristic: Heuristic) -> bool:
+    return heuristic.estimator is not None and heuristic.estimator.update is not None
+
+
 class Stack:
-    def __init__(
-        self,
-        run: Run,
-        heuristic: Heuristic,
-        moves: Moves,
-        frame: np.dtype[Any],
-        progress: np.dtype[Any],
-        option: np.dtype[Any] | None = None,
-    ) -> None:
-        domain, rules, estimator = run.domain, run.domain.rules, heuristic.estimator
-        self._run, self._heuristic = run, heuristic
-        self.incremental = estimator is not None and estimator.update is not None
-        if estimator is not None and self.incremental:
-            self.estimates, memo_size, branching = incremental_estimates(estimator), estimator.memo_size, 0
-        else:
-            self.estimates = batch_estimates(rules, estimator, moves, run.whole_costs)
-            memo_size, branching = 0, domain.branching
+    def __init__(self, run: Run, heuristic: Heuristic, parts: Parts) -> None:
+        self._run, self._heuristic, self._pace = run, heuristic, Pace(run)
+        self.walk, self._kernel = parts
+        self.incremental = run.updating = _is_incremental(heuristic)
         self.infinity = 2**62 if run.whole_costs else math.inf
-        options = 0 if option is None else domain.branching
-        kept = options if options * memo_size <= _MOST_KEPT else 0
-        depth_bytes = frame.itemsize + 8 * branching + 32 * options + 4 * (1 + kept) * memo_size
-        depths = min(_FIRST_DEPTHS, _FIRST_BYTES // depth_bytes + 2)
-        self.walk = Walk(
-            row=_apart(rules.width, rules.dtype),
-            frames=np.empty(depths, frame),
-            memos=np.zeros((depths, memo_size), np.int32),
-            values=np.empty((depths, branching), cost_type(run)),
-            options=np.zeros((depths, options), option),
-            option_memos=np.empty((depths, kept, memo_size), np.int32),
-            children=np.empty((branching, rules.width), rules.dtype),
-            actions=np.empty(branching, np.int64),
-            evaluation=new_evaluation(heuristic, branching),
-            edges=np.empty(0, EDGE),
-            tickets=np.zeros(1, np.int64),
-            progress=_apart(1, progress),
-        )
+        self.walk.memos.fill(0)
+        self.walk.evaluation.memo.fill(0)
+        self.walk.progress[0] = (0,) * len(self.walk.progress.dtype)
         self.progress = self.walk.progress[0]
         self.progress["goal_h"] = 0 if heuristic.admissible else self.infinity
 
@@ -79,7 +109,8 @@ class Stack:
 
     def cut(self) -> float:
         """The least f above the bound."""
-        return math.inf if self.progress["cut"] == self.infinity else float(self.progress["cut"])
+        cut = float(self.progress["cut"])
+        return math.inf if cut == self.infinity else cut
 
     def serve(self, outcome: int, threads: int = 1) -> bool:
         """Do what the kernel returned for. False if that takes more memory than the limit allows."""
@@ -114,15 +145,22 @@ def moves_of(run: Run) -> Moves:
 
 def first_move(run: Run, sequences: int) -> tuple[Array, int]:
     """The `edges` for `moves_of`, and the start's cursor. A start that cannot reach the goal gets no move."""
-    if has_automaton(run.domain):
-        edges, starts = _shared_automaton(run.domain, sequences)
-        if (context := int(contexts_of(run.domain, run.row[None])[0])) in starts:
-            return edges, starts[context]
-    return np.array([(END, 0)], EDGE), 0
+    edges, starts = run.borrow(sequences, lambda: _shared_automaton(run.domain, sequences))
+    if starts and (context := contexts_of(run.domain, run.row[None]).item()) in starts:
+        return edges, starts[context]
+    return _NO_MOVE, 0
+
+
+@lru_cache(maxsize=1024)
+def start_h(h: float, whole: bool) -> float:
+    """`finite_h` for Python, where numpy takes long over one number."""
+    return float(finite_h(h, whole))
 
 
 def _shared_automaton(domain: Domain, sequences: int) -> Automaton:
-    """Built once in a process."""
+    """Built once in a process. It has no starts if the domain can have none."""
+    if not has_automaton(domain):
+        return Automaton(_NO_MOVE, {})
     key = json.dumps(domain.identity, sort_keys=True), sequences
     if key not in _automata:
         with preparing(), _building:

@@ -12,7 +12,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from search.algorithms.external.files import FORMAT, claimed
-from search.algorithms.external.search import Search, Stopped
+from search.algorithms.external.search import ExternalSearch, Stopped
 from search.algorithms.run import Run
 from search.domain import Array, Domain
 from search.errors import InputError
@@ -54,7 +54,7 @@ def external(
     name = hashlib.sha256(json.dumps(spec, sort_keys=True).encode()).hexdigest()[:16]
     try:
         with claimed(root, name) as work:
-            return Search(run, heuristic, work).finish()
+            return ExternalSearch(run, heuristic, work).finish()
     except Stopped as cancelled:
         return cancelled.result
     except OSError as error:

@@ -32,7 +32,7 @@ class Stopped(Exception):
         self.result = result
 
 
-class Search:
+class ExternalSearch:
     """Half the memory is for one file's table, and a quarter each for chunks and for the list of files."""
 
     def __init__(self, run: Run, heuristic: Heuristic, folder: Path) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from search.algorithms.child_batch import ChildBatch, child_batch_hooks, new_child_batch
 from search.algorithms.depth_first.ida_steps import finite_h
+from search.algorithms.depth_first.stack import start_h
 from search.algorithms.run import Pace, Run, require_count
 from search.algorithms.sma_star.tree import (
     BEST,
@@ -63,13 +64,13 @@ def sma_star(
 
 
 def _search(run: Run, heuristic: Heuristic, capacity: int) -> Result:
-    domain, dead_end = run.domain, finite_h(math.inf, run.whole_costs)
+    domain, dead_end = run.domain, start_h(math.inf, run.whole_costs)
     tree, batch = (
         new_tree(domain.rules, domain.branching, capacity),
         new_child_batch(heuristic, domain.branching),
     )
     progress, pace = tree.progress[0], Pace(run)
-    progress["f"] = finite_h(run.h, run.whole_costs)
+    progress["f"] = start_h(run.h, run.whole_costs)
     # With unit costs, f is a number of moves: no need to follow a path until it runs out of room.
     progress["hopeless"] = capacity if domain.unit_costs and heuristic.admissible else dead_end
     batch.parent[:] = run.row
@@ -94,7 +95,7 @@ def _search(run: Run, heuristic: Heuristic, capacity: int) -> Result:
         status = Status.UNSOLVABLE if heuristic.admissible or least >= SHELVED else Status.GAVE_UP
     counts = {name: int(progress[name]) for name in ("expanded", "generated")}
     counts |= {"evaluated": 1 + counts["generated"], "stored": int(progress["used"])}
-    return run.result(status, actions, least if heuristic.admissible else 0.0, **counts)
+    return run.result(status, actions, frontier=least if heuristic.admissible else 0.0, **counts)
 
 
 def _path(tree: Tree) -> list[int]:

@@ -40,6 +40,7 @@ class Grid(Domain):
         self.values, self.walk_length = max(self.kinds.shape), min(4 * (self.width + self.height), 10_000)
         self.unit_costs = moves == 4 and costs is None
         self.cost_dtype = np.int32 if self.unit_costs else np.float64
+        self.cost_precision = 0.0 if self.unit_costs else 2e-9
         links = self.data.legal.ravel(), DY * self.width + DX
         # (height, width): equal for two cells exactly when a path joins them
         self.regions = flood(_four, _beside, links, self.kinds.size, np.flatnonzero(self.kinds))

@@ -49,6 +49,7 @@ class Tiles(Domain):
         self.neighbours = (cell[:, None] + inside * [-cols, -1, 1, cols]).astype(np.uint8)
         # (tile, cell): moves from there to its home; 0 for the blank
         self.distances = abs(row[self.home, None] - row) + abs(col[self.home, None] - col)
+        self._odd_steps = self.distances[0] % 2 == 1  # (cell,): from there to the blank's home
         self.distances[0] = 0
         if rows == cols:
             transposed = col * cols + row
@@ -67,7 +68,10 @@ class Tiles(Domain):
         return np.array(numbers, np.uint8)
 
     def format(self, state: Array) -> str:
-        return " ".join(map(str, state))
+        return " ".join(map(str, state.tolist()))
+
+    def require_valid(self, state: Array) -> None:
+        require_permutation(state.tolist(), 0, self.values, self.name)
 
     def format_moves(self, start: Array, actions: Sequence[int]) -> str:
         return "".join(MOVES[action] for action in actions)
@@ -75,8 +79,7 @@ class Tiles(Domain):
     def solvable(self, states: Array) -> Array:
         """A move swaps two cells and takes the blank one step, so those two parities stay in step."""
         swaps = are_odd(self.home.astype(np.uint8)[states])
-        steps = sum(np.divmod(self.contexts(states), self.cols)) + sum(divmod(self.home[0], self.cols))
-        return np.equal((swaps + steps) % 2, 0)
+        return swaps == self._odd_steps[self.contexts(states)]
 
     def why_unsolvable(self, state: Array) -> str | None:
         if self.solvable(state[None])[0]:
@@ -113,7 +116,7 @@ class Tiles(Domain):
         return Symmetry(numbers[::-1], -numbers % self.values)
 
     def contexts(self, states: Array) -> Array:
-        return np.argmin(states, axis=1)
+        return states.argmin(axis=1)
 
     def _other_convention(self) -> "Tiles":
         return Tiles(self.rows, self.cols, GOALS[1 - GOALS.index(self.convention)])

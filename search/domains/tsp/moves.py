@@ -22,7 +22,7 @@ class Cities(NamedTuple):
     longest: int  # no distance is greater
 
 
-class Moves(NamedTuple):
+class TourMoves(NamedTuple):
     room: int
     planar: bool  # the row holds coordinates
     distance: Hook  # (cities, row, one city, another) -> int
@@ -31,7 +31,7 @@ class Moves(NamedTuple):
 
 
 @cache
-def tour_moves(room: int, planar: bool) -> Moves:
+def tour_moves(room: int, planar: bool) -> TourMoves:
     @hook
     def distance(cities: Cities, row: Array, one: Any, other: Any) -> Any:
         if not planar:
@@ -84,7 +84,9 @@ def tour_moves(room: int, planar: bool) -> Moves:
 
     cells, bits = (3 * room + 1, 16) if planar else (room + 1, 8)
     rules = Rules(cells, bits, _action_count, cost, enter, _is_home, cheapest_entries)
-    return Moves(room, planar, distance, rules, Rules(cells, bits, _action_count, cost_back, leave, _is_home))
+    return TourMoves(
+        room, planar, distance, rules, Rules(cells, bits, _action_count, cost_back, leave, _is_home)
+    )
 
 
 @hook
