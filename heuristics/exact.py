@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from heuristics.tables import TableSource, claim_memory, fits, in_memory
+from heuristics.tables import TableSource, checked_spec, claim_memory, fits, in_memory
+from search.checking.table_checks import checked_distance_table, lookup_rank, refusing, require_numbered
 from search.distances.breadth_first import ranks, sweep, unranks
 from search.distances.dijkstra import backward_distances, node_bytes, states_of
 from search.distances.layers import unreached
@@ -16,6 +17,7 @@ from search.domain import Array, Domain, Ranking
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import Hook, hook
+from search.rounding import require_exact
 from search.support.progress import Progress, silent
 
 Layers = list[tuple[float, int]]  # (distance, states) in rising order; whole distances are ints
@@ -37,6 +39,7 @@ class DistanceTable:
         for first in range(0, len(self.distances), size):
             part = self.distances[first : first + size]
             if len(places := np.flatnonzero(part != unreached(part))):
+                require_exact(part[places].max())
                 yield unranks(self.domain, ranking, first + places), part[places].astype(np.float64)
 
 
@@ -57,13 +60,18 @@ def distance_table(
     def build() -> Array:
         if _sweeps(domain):
             _claim(domain, ranking, 1, advice, progress)
-            return sweep(domain, ranking, threads=threads, progress=progress)
+            return _swept(domain, ranking, np.inf, threads, progress)
         _claim(domain, ranking, 80, advice, progress)  # the entry, a node, its slots and a place in the heap
         table, nodes = np.full(ranking.size, np.inf), backward_distances(domain, progress=progress)
-        table[ranks(domain, ranking, states_of(domain, nodes))] = nodes["distance"]
+        states = states_of(domain, nodes)
+        if domain.is_users:
+            with refusing(domain, "ranking"):
+                require_numbered(domain, ranking, states)
+        table[ranks(domain, ranking, states)] = nodes["distance"]
         return table
 
-    return DistanceTable(domain, *source({"table": "exact", "domain": domain.identity}, build))
+    spec = {"table": "exact", "domain": domain.identity, **checked_spec(domain)}
+    return DistanceTable(domain, *source(spec, build))
 
 
 def exact(
@@ -78,7 +86,7 @@ def exact(
     return Heuristic(
         "exact",
         domain,
-        _estimator(domain.ranking().rank),
+        _estimator(lookup_rank(domain, domain.ranking())),
         (domain.data, distances, unreached(distances)),
         admissible=True,
         consistent=True,
@@ -105,7 +113,7 @@ def layer_counts(
         raise InputError(f"a depth limit is at least 0, not {depth}")
     if ranking := _ranking_for_depth(domain, depth):
         _claim(domain, ranking, 1, _ADVICE, progress)
-        return count_layers(sweep(domain, ranking, depth=depth, threads=threads, progress=progress))
+        return count_layers(_swept(domain, ranking, depth, threads, progress))
     return count_layers(backward_distances(domain, depth, progress)["distance"])
 
 
@@ -119,7 +127,16 @@ def count_layers(distances: Array) -> Layers:
             values, sizes = np.unique(part, return_counts=True)
             counts.update(dict(zip(values.tolist(), sizes.tolist(), strict=True)))
     del counts[unreached(distances)]
+    require_exact(max(counts, default=0))
     return [(int(d) if d == int(d) else d, states) for d, states in sorted(counts.items()) if states]
+
+
+def _swept(domain: Domain, ranking: Ranking, depth: float, threads: int, progress: Progress) -> Array:
+    build = partial(sweep, domain, depth=depth, threads=threads, progress=progress)
+    if not domain.is_users:
+        return build(ranking)
+    with refusing(domain, "ranking"):
+        return checked_distance_table(domain, ranking, build)
 
 
 def _sweeps(domain: Domain) -> bool:

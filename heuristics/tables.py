@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from search.domain import Array
+from search.domain import Array, Domain
 from search.errors import InputError
 from search.jit import compile_seconds
 from search.support.machine import MEGABYTE, free_megabytes
@@ -21,6 +21,11 @@ def in_memory(spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, 
     table = build()
     table.flags.writeable = False  # like a stored table, so that both use the same kernels
     return table, time.perf_counter() - compile_seconds() - started
+
+
+def checked_spec(domain: Domain) -> dict[str, bool]:
+    """Part of a spec. A user's table is checked as it is built, so one that was not must not serve."""
+    return {"checked": True} if domain.is_users else {}
 
 
 def fits(nbytes: int) -> bool:

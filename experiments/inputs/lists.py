@@ -6,13 +6,13 @@ from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
 
+from experiments.inputs.columns import require_same_problem
 from experiments.inputs.formats import Instance
 from experiments.inputs.tables import Table, accepts, find_header, parse_table
 from experiments.inputs.text import filled_lines, read_text
 from search.domain import Domain
 from search.errors import InputError
 
-_LISTED = ("optimal", "tolerance")
 _UNTITLED = "; a title is led by #, and a table needs a column named `state`"
 _LAST_NUMBER = re.compile(r"[\s,;]\d+$")
 _NUMBERED = re.compile(r"(\d+)[\s,;:.)]++(.+)")
@@ -31,7 +31,16 @@ def read_instances(path: Path, domain: Domain) -> list[Instance]:
         untitled = header is None and not accepts(domain.parse, table.columns["state"][0])
         raise InputError(f"{error}{_UNTITLED * untitled}") from error
     ids = (name or str(number) for number, name in enumerate(table.parsed("id", str)))
-    return list(map(Instance, ids, states, *(table.numbers(key, optional=True) for key in _LISTED)))
+    require_same_problem(table, domain)
+    optima, tolerances = (table.numbers(key, optional=True) for key in ("optimal", "tolerance"))
+    if domain.cost_precision:
+        tolerances = [
+            float(f"{domain.cost_precision * optimal:.3g}")
+            if given is None and optimal and optimal % 1 > 0
+            else given
+            for optimal, given in zip(optima, tolerances, strict=True)
+        ]
+    return list(map(Instance, ids, states, optima, tolerances))
 
 
 def state_column(path: Path) -> list[str]:

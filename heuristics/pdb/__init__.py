@@ -8,6 +8,7 @@ from heuristics.pdb.lookup import greatest_entry
 from heuristics.pdb.partitions import Partition, patterns_of
 from heuristics.pdb.table import PatternTable, fetch_tables
 from heuristics.tables import TableSource, in_memory
+from search.checking.table_checks import Nearest, lookup_rank, refusing
 from search.domain import Domain
 from search.domains.tiles import Tiles
 from search.errors import InputError
@@ -54,16 +55,22 @@ def pattern_database(
     _require_plain(domain, bool(additive) and len(patterns) > 1, keep_blank)
     tables = [PatternTable(domain, pattern + domain.in_every_pattern, compress) for pattern in patterns]
     arrays, seconds = fetch_tables(tables, source, threads, progress)
-    return Heuristic(
+    ranks = [lookup_rank(domain, table.ranking) for table in tables]
+    heuristic = Heuristic(
         "pdb",
         domain,
-        greatest_entry(domain, [table.ranking.rank for table in tables], compress, bool(reflect)),
+        greatest_entry(domain, ranks, compress, bool(reflect)),
         (domain.data, arrays),
         admissible=True,
         consistent=compress == 1,
         nbytes=sum(array.nbytes for array in arrays),
         build_seconds=seconds,
     )
+    if reflect and domain.is_users:
+        with refusing(domain, "mirror"):
+            nearest = Nearest(domain)
+            nearest.require_admissible("the reflected table", heuristic(nearest.states))
+    return heuristic
 
 
 def _require_plain(domain: Domain, summed: bool, keep_blank: bool | None) -> None:

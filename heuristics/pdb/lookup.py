@@ -2,6 +2,9 @@
 
 The heuristic's data is the domain's, and the tables. A memo holds the entries that a batch is waiting for,
 then the mirror image of a row.
+
+An entry that the build never reached is no distance. Where moves have inverses, no search from a solvable
+state meets one, and it counts as 0. Where they have none, it marks a dead end.
 """
 
 from functools import cache, reduce
@@ -15,6 +18,7 @@ from search.heuristic import Estimator
 from search.jit import Hook, hook
 
 _BATCH = 32  # rows whose entries are fetched from memory together
+_UNREACHED = 255
 
 
 class _Lookups(NamedTuple):
@@ -31,13 +35,14 @@ def greatest_entry(domain: Domain, ranks: list[Hook], compress: int, reflect: bo
 
 @cache
 def _estimator(rules: Rules, ranks: tuple[Hook, ...], compress: int, mirror: tuple[int, ...]) -> Estimator:
-    lookups = reduce(_both, (_table(number, rank, compress) for number, rank in enumerate(ranks)))
+    one_way = rules.inverse is None
+    lookups = reduce(_both, (_table(number, rank, compress, one_way) for number, rank in enumerate(ranks)))
     if mirror:
         lookups = _both(lookups, _mirrored(lookups, rules, mirror))
     each, find, read = lookups
 
     @hook
-    def estimate(data: Any, row: Array, memo: Array) -> int:
+    def estimate(data: Any, row: Array, memo: Array) -> Any:
         find(data, row, memo, 0)
         return read(data, memo, 0)
 
@@ -50,10 +55,13 @@ def _estimator(rules: Rules, ranks: tuple[Hook, ...], compress: int, mirror: tup
             for i in range(size):
                 out[np.uintp(first + i)] = read(data, memo, each * i)
 
-    return Estimator(estimate, estimate_many=estimate_many, memo_size=each * _BATCH + 2 * rules.words)
+    memo_size = each * _BATCH + 2 * rules.words
+    return Estimator(estimate, estimate_many=estimate_many, memo_size=memo_size, integral=not one_way)
 
 
-def _table(number: int, rank: Hook, compress: int) -> _Lookups:
+def _table(number: int, rank: Hook, compress: int, one_way: bool) -> _Lookups:
+    missing = np.inf if one_way else 0
+
     @hook
     def find(data: Any, row: Array, memo: Array, at: int) -> None:
         entry = max(rank(data[0], row), 0) // compress  # any value is admissible for an unsolvable state
@@ -61,8 +69,9 @@ def _table(number: int, rank: Hook, compress: int) -> _Lookups:
         prefetch(data[1][number], entry)
 
     @hook
-    def read(data: Any, memo: Array, at: int) -> int:
-        return int(np.int64(data[1][number][np.uint32(memo[np.uintp(at)])]))
+    def read(data: Any, memo: Array, at: int) -> Any:
+        entry = np.int64(data[1][number][np.uint32(memo[np.uintp(at)])])
+        return missing if entry == _UNREACHED else entry
 
     return _Lookups(1, find, read)
 
@@ -76,7 +85,7 @@ def _both(first: _Lookups, second: _Lookups) -> _Lookups:
         find_second(data, row, memo, at + split)
 
     @hook
-    def read(data: Any, memo: Array, at: int) -> int:
+    def read(data: Any, memo: Array, at: int) -> Any:
         return max(read_first(data, memo, at), read_second(data, memo, at + split))
 
     return _Lookups(split + second.tables, find, read)

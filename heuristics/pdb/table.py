@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from heuristics.pdb.partitions import Pattern
-from heuristics.tables import TableSource, claim_memory
+from heuristics.tables import TableSource, checked_spec, claim_memory
+from search.checking.table_checks import checked_pattern_table, refusing
 from search.distances.breadth_first import sweep
 from search.domain import Array, Domain, Ranking
 from search.errors import InputError
@@ -39,14 +40,14 @@ class PatternTable:
     def entries(self) -> int:
         return self.ranking.size
 
-    @property
+    @cached_property
     def ranking(self) -> Ranking:
         return self.domain.pattern_ranking(self.pattern)
 
     @property
     def spec(self) -> dict[str, Any]:
         settings = {"pattern": list(self.pattern), "additive": self.additive, "compress": self.compress}
-        return {"table": "pdb", "domain": self.domain.identity, **settings}
+        return {"table": "pdb", "domain": self.domain.identity, **settings, **checked_spec(self.domain)}
 
     def build(self, threads: int, progress: Progress) -> Array:
         """(entries / compress,) uint8, by the numbers of the ranking."""
@@ -62,7 +63,11 @@ class PatternTable:
     def _distances(self, threads: int, progress: Progress) -> Array:
         nbytes = self.entries + (self.compress > 1) * self.entries // self.compress
         claim_memory(str(self), nbytes, ADVICE, progress)
-        return sweep(self.domain, self.ranking, threads=threads, progress=progress)
+        build = partial(sweep, self.domain, threads=threads, progress=progress)
+        if not self.domain.is_users:
+            return build(self.ranking)
+        with refusing(self.domain, f"pattern_ranking({list(self.pattern)})"):
+            return checked_pattern_table(self.domain, self.ranking, build)
 
 
 def fetch_tables(

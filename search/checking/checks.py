@@ -52,7 +52,8 @@ class UnsoundDomain(InputError):
 
 def spot_check(domain: Domain) -> None:
     """A few states against what proofs of optimality rest on, and no search would notice."""
-    checks = _FOUNDATIONS | {"bound": state_checks.bound}
+    checks = _FOUNDATIONS | {name: _OTHERS[name] for name in ("bound", "contexts", "exact formula")}
+    checks["solvability"] = state_checks.dead_ends
     for finding in _findings(domain, checks, _FEW_MOVES, None, 0):
         if finding.failed:
             raise UnsoundDomain(domain, finding)

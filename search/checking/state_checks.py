@@ -1,18 +1,22 @@
 """Checks of what a domain or a heuristic says of states. They follow the form of move_checks.py."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
 from search.checking.probe import Fault, Probe, require
 from search.checking.sample import Sample, keys
-from search.domain import Array
+from search.checking.table_checks import Nearest
+from search.domain import Array, no_bound
 from search.errors import InputError
+from search.expansion import inspect, to_rows
 from search.heuristic import Heuristic
 from search.rounding import equal, overestimates
 from search.structures.ranking import MOST_NUMBERS
 
 _RANDOM_STATES = 200
+_BOUNDED_STATES = 2**17  # on which a user's bound is tried in compiled code, as every run waits for that
 
 
 def text(probe: Probe, sample: Sample) -> bool:
@@ -33,6 +37,11 @@ def text(probe: Probe, sample: Sample) -> bool:
 def bound(probe: Probe, sample: Sample) -> bool:
     _require_admissible("bound", probe.call("bound", sample.rows), probe, sample)
     _require_consistent("bound", lambda rows: probe.call("bound", rows), probe, sample)
+    domain = probe.domain
+    if domain.is_users and probe.rules.bound is not no_bound and sample.radius < np.inf:
+        with suppress(InputError, IndexError):  # there are no backward moves, or the fault is another
+            nearest = Nearest(domain, _BOUNDED_STATES)
+            nearest.require_admissible("bound", inspect(domain, to_rows(domain, nearest.states))[1])
     return True
 
 
@@ -141,11 +150,21 @@ def solvability(probe: Probe, sample: Sample) -> bool:
         return False
     if len(drawn) != _RANDOM_STATES:
         raise Fault(f"random_states gave {len(drawn)} states, not {_RANDOM_STATES}")
-    for kind, rows in (("solvable", sample.rows), ("random", drawn)):
-        for row in rows:
-            if reason := domain.why_unsolvable(row[: probe.rules.cells]):
-                raise Fault(f"why_unsolvable rejects the {kind} state {probe.show(row)}: {reason}")
+    _require_accepted("solvable", sample.rows, probe)
+    _require_accepted("random", drawn, probe)
     if sample.radius == np.inf:
         reached = np.array([key in sample.distances for key in keys(drawn)])
         require(reached, lambda i: f"the random state {probe.show(drawn[i])} cannot reach the goal")
     return True
+
+
+def dead_ends(probe: Probe, sample: Sample) -> bool:
+    """The part of `solvability` that needs no random states."""
+    _require_accepted("solvable", sample.rows[np.isfinite(sample.costs)], probe)
+    return True
+
+
+def _require_accepted(kind: str, rows: Array, probe: Probe) -> None:
+    for row in rows:
+        if reason := probe.domain.why_unsolvable(row[: probe.rules.cells]):
+            raise Fault(f"why_unsolvable rejects the {kind} state {probe.show(row)}: {reason}")

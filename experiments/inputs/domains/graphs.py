@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from experiments.inputs.columns import require_directed, require_same_problem
 from experiments.inputs.domains import dimacs
 from experiments.inputs.tables import Table, read_table
 from experiments.inputs.text import has_suffix, require_memory
@@ -75,6 +76,7 @@ def read_graph(file: Path, goal: str) -> Graph:
     table = read_table(file, ("from", "to", "cost"))
     if not table.lines:
         raise InputError(f"{file} has no edges")
+    require_directed(table)
     tails, heads = table.columns["from"], table.columns["to"]
     table.require(map(all, zip(tails, heads, strict=True)), lambda row: "an edge needs both `from` and `to`")
     costs = table.numbers("cost")
@@ -93,6 +95,7 @@ def read_node_values(domain: Domain, path: Path) -> Heuristic:
     table = read_table(path, ("node", "h"))
     if not table.lines:
         raise InputError(f"{path} has no rows")
+    require_same_problem(table, domain)
     values = table.numbers("h")
     _by_node(domain, table, np.array(values)[:, None], "h")
     return node_values(domain, dict(zip(table.columns["node"], values, strict=True)))

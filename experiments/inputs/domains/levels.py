@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _ONE_LINE = re.compile(r"(?:(\d+)[,;:.)]?\s)?([ _-]*#[#@+$*. _-]*\|.*)")  # perh
 # One line of rows, or a row with run lengths, that has a piece.
 _LIKE_A_LEVEL = re.compile(r"^(?=.*[@+$*])(?:.*#\||(?=.*#)[#@+$*. _()|0-9-]+$)")
 _FIELD, _TITLE = re.compile(r"[A-Za-z]+ *:"), re.compile(r"title *: *(.+)", re.IGNORECASE)
+_NUMBER = re.compile(r"(?:level|maze|no\.?)? *#?[0-9]{1,9}\.?", re.IGNORECASE)
 
 
 class Level(NamedTuple):
@@ -107,13 +108,29 @@ def _is_row(line: str) -> bool:
 
 
 def _titles(notes: Sequence[Sequence[str]]) -> list[str]:
-    """By the first habit that names every level: `Title:` below or above it, a line above it or below it."""
+    """By the first habit that names every level: `Title:` below or above it, numbers that count up, a line
+    above it, a number above it, or a line below it."""
     fields = [[match[1] for line in part if (match := _TITLE.fullmatch(line))] for part in notes]
     plain = [[line for line in part if line and not _FIELD.match(line)] for part in notes]
-    for parts, place in ((fields[1:], 0), (fields[:-1], -1), (plain[:-1], -1), (plain[1:], 0)):
+    numbers = [[line for line in part if _NUMBER.fullmatch(line)] for part in notes]
+    counting = [habit for habit in ((numbers[:-1], -1), (numbers[1:], 0)) if _counts_up(*habit)]
+    habits = (
+        (fields[1:], 0),
+        (fields[:-1], -1),
+        *counting,
+        (plain[:-1], -1),
+        (numbers[:-1], -1),
+        (plain[1:], 0),
+    )
+    for parts, place in habits:
         if len({part[place] for part in parts if part}) == len(parts):
             return [part[place] for part in parts]
     return [str(number) for number in range(len(notes) - 1)]
+
+
+def _counts_up(parts: Sequence[Sequence[str]], place: int) -> bool:
+    numbers = [int(re.sub("[^0-9]", "", part[place])) for part in parts if part]
+    return all(first + 1 == second for first, second in pairwise(numbers))
 
 
 def _board(sizes: Sequence[tuple[int, int]]) -> Group:

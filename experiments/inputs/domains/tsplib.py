@@ -22,6 +22,7 @@ _KEYWORD = re.compile(
     re.IGNORECASE,
 )
 _DATA_KEYS = {"DIMENSION", "EDGE_WEIGHT_TYPE"}
+_OTHER_PROBLEMS = ("CAPACITY", "VEHICLES", "SALESMEN", "SCALE")  # keywords that change the tour or its cost
 _SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION")
 
 
@@ -68,7 +69,9 @@ def read_tsp(path: Path, content: str) -> Tsp:
         require_cities(size := int(dimension.value))
     metric = _one_of(path, entries, "EDGE_WEIGHT_TYPE", [*_METRICS, "EXPLICIT"])
     for key, entry in entries.items():
-        if key.endswith("_SECTION") and key not in _SECTIONS:
+        if (key.endswith("_SECTION") and key not in _SECTIONS) or (
+            key in _OTHER_PROBLEMS and entry.value != "1"
+        ):
             raise InputError(f"{path}, line {entry.line}: {key} is not supported")
     if metric == "EXPLICIT":
         layout = _one_of(path, entries, "EDGE_WEIGHT_FORMAT", _LAYOUTS)
@@ -77,7 +80,8 @@ def read_tsp(path: Path, content: str) -> Tsp:
     else:
         section = _entry(path, entries, "NODE_COORD_SECTION")
         with np.errstate(all="ignore"):  # what overflows is refused as a distance
-            matrix = _METRICS[metric](_places(path, section, size))
+            matrix = _METRICS[metric](places := _places(path, section, size))
+        _require_scale(path, metric, places, matrix)
     with at_line(path, section.line):
         return Tsp(matrix)
 
@@ -135,6 +139,16 @@ def _places(path: Path, section: _Entry, size: int) -> Array:
     if len(section.rows) != size:
         raise InputError(f"{path} lists {len(section.rows)} cities, and its DIMENSION is {size}")
     return places
+
+
+def _require_scale(path: Path, metric: str, places: Array, matrix: Array) -> None:
+    """A tour joins near cities, so it is their distances that must outlast the rounding."""
+    apart = (places[:, None] != places).any(axis=2)
+    if (places % 1).any() and ((matrix <= 1) & apart).any(axis=1).mean() > 0.5:
+        raise InputError(
+            f"{path}: {metric} rounds distances to whole numbers, which leaves most cities 0 or 1 from their "
+            "nearest; scale the coordinates up, as by 1,000,000 for a unit square"
+        )
 
 
 def _explicit(path: Path, section: _Entry, layout: str, size: int) -> Array:
