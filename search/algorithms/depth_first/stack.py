@@ -99,7 +99,7 @@ class Stack:
         self.infinity = 2**62 if run.whole_costs else math.inf
         self.walk.memos.fill(0)
         self.walk.evaluation.memo.fill(0)
-        self.walk.progress[0] = (0,) * len(self.walk.progress.dtype)
+        self.walk.progress[0] = (0,) * len(self.walk.progress.dtype.names or ())
         self.progress = self.walk.progress[0]
         self.progress["goal_h"] = 0 if heuristic.admissible else self.infinity
 

@@ -37,7 +37,8 @@ def test_the_tolerance_follows_the_file_in_solve_evaluate_and_report(hstar, tabl
     write("a.map", MAP.replace("@", "."))
     for name, right, wrong in ("two", "2.41", "1.42"), ("six", "2.41421", "1.41422"):
         write(f"{name}.scen", f"version 1\n0 a.map 3 2 0 0 2 1 {right}\n0 a.map 3 2 0 0 1 1 {wrong}\n")
-        assert "1 of 2 at the listed optimum" in hstar(f"solve instances={name}.scen out={name}")
+        out = hstar(f"solve instances={name}.scen out={name}")
+        assert "1 of 1 at the listed optimum" in out and "id 1 lists" in out
     hstar("solve instances=two.scen out=unproved")
     write_csv(Path("unproved/results.csv"), [row | {"lower_bound": 1} for row in table("two/results.csv")])
     Path("unproved/results.checksums").unlink()
