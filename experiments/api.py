@@ -1,6 +1,6 @@
 """The stages as Python calls, for notebooks. They take the command line's keys, and give DataFrames."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.config import GROUPS, NOT_KEYS, Config
-from experiments.config.choices import choose, facts_of, option
-from experiments.config.components import make_domain, resources
+from experiments.config import COMPONENTS, Config, Source, defaults
+from experiments.config.composition import Composer
+from experiments.config.overrides import escaped
+from experiments.config.resolver import Resolver
 from experiments.measuring.quality import QUALITY
-from experiments.options import construct, parameters, unknown
-from experiments.stages import COMMON_KEYS, STAGES, run_stage
+from experiments.measuring.resources import built
+from experiments.options import unknown
+from experiments.running import run_stage
+from experiments.stages.catalogue import keys_read_by
 from experiments.stages.distances import LAYERS
 from experiments.stages.pdb import TABLES
 from experiments.storage.files import cell_text
@@ -21,30 +24,37 @@ from experiments.storage.results import RESULTS
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
+from search.support.signatures import parameters
+from search.user_code.loading import fresh_imports
 
-_TEXT_COLUMNS = ("id", "state", "moves", "reason", "iterations", "improvements", "label", "table")
+_TEXT_COLUMNS = ("id", "state", "moves", "reason", "iterations", "improvements", "label", "table", "seeds")
 
 
 class Lab:
     """A domain, and the keys that its runs share, such as `seed`, `threads` and `store`.
 
-    A group is a name, as in `search="beam"`, or a dict, as in `search={"name": "beam", "width": 64}`.
-    The domain may also be a `Domain`. A DataFrame has its run's folder as `attrs["folder"]`.
+    A group is a name, as in `search="beam"`; a dict, as in `search={"name": "beam", "width": 64}`; or a
+    function or object of your own. `config_dir` is a folder of your own options. A DataFrame has its run's
+    folder as `attrs["folder"]`.
     """
 
-    def __init__(self, domain: str | Mapping[str, Any] | Domain | None = None, **keys: Any) -> None:
+    def __init__(self, domain: Any = None, *, config_dir: str | Path | None = None, **keys: Any) -> None:
+        self._source = Source(Path(config_dir).expanduser() if config_dir else None)
         self._keys = {"domain": domain, **keys}
         self._config("solve", {})  # so that a bad key fails here
 
     @cached_property
     def domain(self) -> Domain:
-        return make_domain(self._config("solve", {}))[1]
+        with fresh_imports(self._source.code_folders):
+            return Resolver.of(self._config("solve", {})).domain
 
-    def heuristic(self, name: str | None = None, **keys: Any) -> Heuristic:
+    def heuristic(self, name: Any = None, **keys: Any) -> Heuristic:
         """For the functions of `search.algorithms`, or to call on states. Its tables come from the store."""
-        config = self._config("solve", {"heuristic": {"name": name, **keys} if name else keys})
-        choice = choose("heuristic", config.heuristic, facts_of(self.domain))
-        return choice.bind(**resources(config, self.domain))()
+        config = self._config("solve", {"heuristic": (_group("heuristic", name) if name else {}) | keys})
+        resolver = Resolver.of(config)
+        resolver.domain = self.domain
+        with fresh_imports(self._source.code_folders):
+            return built(config, resolver, resolver["heuristic"])
 
     def distances(self, **keys: Any) -> pd.DataFrame:
         """How many states lie at each distance."""
@@ -69,31 +79,66 @@ class Lab:
         """A row for each instance."""
         return _read(self._run("solve", keys) / RESULTS)
 
+    def report(self, runs: str | Path | None = None, **keys: Any) -> pd.DataFrame:
+        """Write the report of the runs below a folder, and return its summary.csv."""
+        return _read(self._run("report", keys | ({"runs": runs} if runs else {})) / "summary.csv")
+
     def _run(self, stage: str, keys: Mapping[str, Any]) -> Path:
-        known = (*STAGES[stage].keys, *COMMON_KEYS)
-        for key in keys.keys() - known:
+        for key in keys.keys() - {*(known := keys_read_by(stage)), "experiment"}:
             raise unknown(f"key of {stage}", key, known)
-        return run_stage(self._config(stage, keys))
+        folder = run_stage(self._config(stage, keys))
+        assert folder is not None
+        return folder
 
     def _config(self, stage: str, keys: Mapping[str, Any]) -> Config:
         given = {key: _plain(value) for key, value in {**self._keys, **keys}.items() if value is not None}
-        for key in given.keys() & NOT_KEYS:
-            raise unknown("key", key, parameters(Config).keys() - NOT_KEYS)
-        groups = {key: _group(key, given[key]) for key in GROUPS if key in given}
-        words = [word for key, value in given.items() for word in _words(key, value)]
-        return construct(Config, {**given, **groups, "stage": stage, "words": words})
+        for key in given.keys() - defaults():
+            raise unknown("key", key, defaults())
+        given |= {key: _group(key, given[key]) for key in COMPONENTS if key in given}
+        dotted = dict(pair for key, value in given.items() for pair in _dotted(key, value))
+        words = tuple(f"{key}={_typed(value)}" for key, value in dotted.items())
+        return Composer(self._source).config(stage, escaped(dotted), words)
+
+
+class _Ready:
+    """The target of a component that is already made."""
+
+    def __init__(self, made: Callable[[Domain], Any], name: str) -> None:
+        self._made, self.__name__ = made, name
+
+    def __call__(self, domain: Any = None) -> Any:
+        return self._made(domain)
 
 
 def _group(group: str, value: Any) -> dict[str, Any]:
-    """What Hydra would make of it."""
-    if group == "domain" and isinstance(value, Domain):
-        return {"name": value.identity.get("domain", "own"), "object": value}
-    keys = {"name": value} if isinstance(value, str) else value
-    if not isinstance(keys, dict):
-        hint = '; for your own network, give model={"module": ...}' if group == "model" else ""
-        raise InputError(f"{group} is a name or a dict of keys, not {type(value).__name__}{hint}")
-    others = {key: item for key, item in keys.items() if key != "name"}
-    return (option(group, keys["name"]) if "name" in keys else {}) | others
+    """The keys that the command line would have."""
+    if isinstance(value, str | dict):
+        return {"name": value} if isinstance(value, str) else _with_parts(value)
+    if isinstance(value, Domain | Heuristic):
+        name = (
+            value.name
+            if isinstance(value, Heuristic)
+            else getattr(value, "identity", {}).get("domain", "own")
+        )
+        return {"_target_": _Ready(lambda _: value, name)}
+    if not callable(value) or hasattr(value, "state_dict"):
+        hint = '; for a module that you have made, give model={"module": ...}' if group == "model" else ""
+        raise InputError(f"{group} is a name, a dict of keys or a function, not {type(value).__name__}{hint}")
+    if group == "heuristic" and "domain" not in parameters(value):  # a function of a batch of states
+        name = getattr(value, "__name__", "own")
+        return {"_target_": _Ready(lambda domain: Heuristic(name, domain, function=value), name)}
+    return {"_target_": value}
+
+
+def _with_parts(keys: dict[str, Any]) -> dict[str, Any]:
+    """A heuristic inside another component may be an object too."""
+
+    def part(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(part, value))
+        return _group("heuristic", value) if isinstance(value, Heuristic) else value
+
+    return {key: part(value) for key, value in keys.items()}
 
 
 def _plain(value: Any) -> Any:
@@ -107,16 +152,17 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
 
 
-def _words(key: str, value: Any) -> Iterator[str]:
-    """The same keys as one would type them, for the run's manifest."""
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _words(key if name == "name" else f"{key}.{name}", item)
-    else:
-        yield f"{key}={_typed(value)}"
+def _dotted(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, dict):
+        yield key, value
+        return
+    if "name" in value:
+        yield key if "_target_" not in value else f"{key}.name", value["name"]
+    yield from ((f"{key}.{name}", item) for name, item in value.items() if name != "name")
 
 
 def _typed(value: Any) -> str:
+    """As one would type it, for the run's manifest."""
     if isinstance(value, list):
         return f"[{','.join(map(_typed, value))}]"
     if isinstance(value, dict):

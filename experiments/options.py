@@ -1,4 +1,4 @@
-"""Checking config values against the signature that receives them, so that each default stands once."""
+"""Checking config values against the signature that receives them."""
 
 import dataclasses
 import difflib
@@ -10,6 +10,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from search.errors import InputError
+from search.support.signatures import parameters
 
 T = TypeVar("T")
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text", Path: "a path"}
@@ -21,10 +22,6 @@ def unknown(what: str, name: str, known: Collection[str]) -> InputError:
     close = difflib.get_close_matches(name.rpartition(".")[2], by_last_part, n=1)
     hint = f"; did you mean {by_last_part[close[0]]}?" if close else "."
     return InputError(f"unknown {what} {name!r}{hint} Known: {', '.join(sorted(known)) or 'none'}")
-
-
-def parameters(target: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(target, eval_str=True).parameters
 
 
 def construct(target: Callable[..., T], values: Mapping[str, Any], prefix: str = "") -> T:
@@ -69,6 +66,8 @@ def _as(key: str, value: Any, kind: Any) -> Any:
     elif origin not in _KINDS and get_args(kind) and isinstance(value, list):
         items = [convert(f"an item of {key}", item, get_args(kind)[0]) for item in value]
         return tuple(items) if origin is tuple else items
+    elif isinstance(kind, str) or (origin not in (int, float) and isinstance(value, origin)):
+        return value  # an annotation that cannot be evaluated; or an object, from `Lab`
     raise TypeError
 
 

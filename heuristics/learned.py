@@ -19,7 +19,7 @@ SHIPPED = Path(__file__).parent / "models"
 
 def learned(
     domain: Domain,
-    model: Path | None = None,
+    model: Annotated[Path | None, lambda domain: shipped_model(domain)] = None,
     *,
     module: Annotated[Any, "not a setting"] = None,
     device: str = "cpu",

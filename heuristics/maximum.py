@@ -15,9 +15,8 @@ from search.jit import hook
 _BATCH = 32
 
 
-def maximum(heuristics: Sequence[Heuristic]) -> Heuristic:
+def maximum(parts: Sequence[Heuristic]) -> Heuristic:
     """Admissible or consistent when all parts are, and compiled when all parts are."""
-    parts = list(heuristics)
     if not parts:
         raise InputError("heuristic max needs at least one part")
     for part in parts:

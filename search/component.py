@@ -6,7 +6,7 @@ part in the identity of a run.
 
 import inspect
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,18 +14,12 @@ from typing import Any, get_args
 
 from search.errors import InputError
 from search.support.files import content_digest
+from search.support.signatures import parameters
 from search.user_code.fingerprint import HSTAR, fingerprint
 
 # The annotation `Annotated[..., NOT_A_SETTING]` marks an option that changes no result.
 NOT_A_SETTING = "not a setting"
 _DEPENDENCIES = ("torch", "numpy", "numba", "builtins")
-
-
-def parameters(target: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    try:
-        return inspect.signature(target, eval_str=True).parameters
-    except NameError:  # an annotation names what is imported only for type checkers
-        return inspect.signature(target).parameters
 
 
 @dataclass(frozen=True)
@@ -35,6 +29,7 @@ class Component:
     options: dict[str, Any] = field(default_factory=dict)  # defaults too; some may be components
     built_in: bool = False  # hstar's own option of that name, with its own target
     note: str = ""  # what its preset wants the user to know
+    origin: str = ""  # the `_target_` that named it, unless it was given as an object
 
     def takes(self, parameter: str) -> bool:
         return parameter in parameters(self.target)
@@ -72,9 +67,13 @@ class Component:
     @property
     def label(self) -> str:
         """The name, and the options that differ from the target's defaults."""
+        return " ".join([self.name, *self.label_pieces.values()])
+
+    @property
+    def label_pieces(self) -> dict[str, str]:
         defaults = {key: _text(parameter.default) for key, parameter in parameters(self.target).items()}
         texts = {key: _text(value) for key, value in self._deciding.items()}
-        return " ".join([self.name, *(f"{k}={text}" for k, text in texts.items() if text != defaults.get(k))])
+        return {key: f"{key}={text}" for key, text in texts.items() if text != defaults.get(key)}
 
     @property
     def _package(self) -> str:

@@ -172,6 +172,11 @@ class Domain(ABC):
         return goals[rng.integers(len(goals), size=count)]
 
     @property
+    def given_data(self) -> tuple[Any, ...]:
+        """`data`, less what the domain works out on demand. Its digests are made of this."""
+        return self.data
+
+    @property
     def sources(self) -> dict[str, Any]:
         """JSON by config key: what decides `goals` and `random_states` beside the identity."""
         return {}

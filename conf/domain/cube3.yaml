@@ -1,3 +1,4 @@
-name: cube3
+# The 3x3x3 cube.
 _target_: search.domains.cube.Cube
 size: 3
+metric: qtm  # quarter turns; htm counts a half turn as one move too

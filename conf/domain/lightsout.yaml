@@ -1,2 +1,3 @@
-name: lightsout
+# Lights Out on a square board.
 _target_: search.domains.lights_out.LightsOut
+size: ${preset:5}  # the side; a public set brings its own

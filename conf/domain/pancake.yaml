@@ -1,3 +1,3 @@
-name: pancake
+# Sorting a stack by flipping its top.
 _target_: search.domains.pancake.Pancake
-size: 10
+size: 10  # pancakes

@@ -1,2 +1,3 @@
-name: permutation
+# A puzzle whose moves are fixed permutations.
 _target_: experiments.inputs.domains.permutations.read_puzzle
+file: ???  # YAML with the goal and the generators

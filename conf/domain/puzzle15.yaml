@@ -1,4 +1,5 @@
-name: puzzle15
+# The 15-puzzle.
 _target_: search.domains.tiles.Tiles
 rows: 4
 cols: 4
+goal: ${preset:blank_last}  # or blank_first; a public set brings its own

@@ -1,4 +1,5 @@
-name: puzzle24
+# The 24-puzzle.
 _target_: search.domains.tiles.Tiles
 rows: 5
 cols: 5
+goal: ${preset:blank_last}  # or blank_first; a public set brings its own

@@ -1,4 +1,5 @@
-name: puzzle35
+# The 35-puzzle.
 _target_: search.domains.tiles.Tiles
 rows: 6
 cols: 6
+goal: ${preset:blank_last}  # or blank_first; a public set brings its own

@@ -1,4 +1,5 @@
-name: puzzle48
+# The 48-puzzle.
 _target_: search.domains.tiles.Tiles
 rows: 7
 cols: 7
+goal: ${preset:blank_last}  # or blank_first; a public set brings its own

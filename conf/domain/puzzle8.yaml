@@ -1,4 +1,5 @@
-name: puzzle8
+# The 8-puzzle.
 _target_: search.domains.tiles.Tiles
 rows: 3
 cols: 3
+goal: ${preset:blank_last}  # or blank_first; a public set brings its own

@@ -1,2 +1,2 @@
-name: bound
+# The domain's own cheap lower bound.
 _target_: heuristics.formulas.domain_bound

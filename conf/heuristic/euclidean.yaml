@@ -1,2 +1,2 @@
-name: euclidean
+# Straight-line distance, on a grid or a graph with coordinates.
 _target_: heuristics.geometry.euclidean

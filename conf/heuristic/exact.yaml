@@ -1,2 +1,2 @@
-name: exact
+# The true distance, from a table or the domain's formula.
 _target_: heuristics.exact.exact

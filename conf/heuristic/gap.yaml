@@ -1,2 +1,2 @@
-name: gap
+# Pancakes: the neighbours that are not neighbours in the goal.
 _target_: heuristics.formulas.gap

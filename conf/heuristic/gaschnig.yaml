@@ -1,2 +1,2 @@
-name: gaschnig
+# Tiles: the swaps with the blank that sort the board.
 _target_: heuristics.formulas.gaschnig

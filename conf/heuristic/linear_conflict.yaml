@@ -1,2 +1,2 @@
-name: linear_conflict
+# Tiles: Manhattan distance, and two moves for each tile that must leave its line.
 _target_: heuristics.formulas.linear_conflict

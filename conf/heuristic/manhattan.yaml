@@ -1,2 +1,2 @@
-name: manhattan
+# Manhattan distance, for tiles and four-way grids.
 _target_: heuristics.formulas.manhattan

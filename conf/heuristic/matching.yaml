@@ -1,2 +1,2 @@
-name: matching
+# Sokoban: the cheapest matching of boxes to goals.
 _target_: heuristics.matching.matching

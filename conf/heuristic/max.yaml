@@ -1,2 +1,3 @@
-name: max
-_target_: experiments.config.components.maximum_of
+# The greatest of several heuristics.
+_target_: heuristics.maximum.maximum
+parts: ???  # names, or mappings such as {name: pdb, partition: 4-4}; tiles and cubes have presets

@@ -1,2 +1,2 @@
-name: misplaced
+# Tiles: how many are not at home.
 _target_: heuristics.formulas.misplaced

@@ -1,2 +1,2 @@
-name: nilsson
+# The 8-puzzle: Nilsson's sequence score. It is not admissible.
 _target_: heuristics.formulas.nilsson

@@ -1,2 +1,2 @@
-name: octile
+# Grids: the distance by straight and diagonal moves on an empty map.
 _target_: heuristics.geometry.octile

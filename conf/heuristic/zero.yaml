@@ -1,2 +1,2 @@
-name: zero
+# 0 everywhere.
 _target_: heuristics.formulas.zero

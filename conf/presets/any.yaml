@@ -5,7 +5,8 @@
 #     `named: false` holds only if the command names no option of the group,
 #   - whose name is the one asked for, if one is, and
 #   - whose target has every key that was given, so `search.weight=2` alone finds A*.
-# `solve` prints the `note` of a search's line.
+# A line's keys replace those that the option's file gives as ${preset:DEFAULT}, or any if the command names
+# no option. `solve` prints the `note` of a search's line.
 domain:
   - {name: puzzle8}
 
@@ -17,10 +18,9 @@ heuristic:
   - {name: max}
 
 search:
-  - {name: beam, width: 4096, when: {heuristic: learned}}
+  - {name: beam, when: {heuristic: learned}}
   - {name: astar}
-  - {name: beam, width: 4096}
+  - {name: beam}
   - {name: idastar}
   - {name: focal}
   - {name: anytime}
-  - {name: qstar, batch_size: 100}

@@ -1,2 +1,3 @@
-name: dfbnb
+# Depth-first branch and bound.
 _target_: search.algorithms.dfbnb.dfbnb
+prune: null  # parent, or sequences, which is the default where it is sound

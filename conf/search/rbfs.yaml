@@ -1,2 +1,3 @@
-name: rbfs
+# Recursive best-first search.
 _target_: search.algorithms.rbfs.rbfs
+prune: null  # parent, or sequences, which is the default where it is sound

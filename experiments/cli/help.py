@@ -1,9 +1,10 @@
-"""The text of `--help`. It names the options of a group by its files, and imports none of them."""
+"""The text of `--help`. It is read from the config files, so that nothing slow is imported."""
 
+import re
 import textwrap
-from pathlib import Path
 
-from experiments.stages import COMMON_KEYS, STAGES
+from experiments import CONF
+from experiments.stages.catalogue import COMMON_KEYS, STAGES
 
 _CHAIN = ["train", "solve", "report"]
 _CHAIN_KEYS = "-m seed=0,1,2 train.steps=3000 instances=random:100 out=runs/seeds"
@@ -20,42 +21,12 @@ examples:
 
 `hstar <stage> --help` lists a stage's keys."""
 
-# `{}` stands for the names of a group's options.
-_KEYS = {
-    "domain": "{} (puzzle8); with keys such as domain.goal, domain.size or domain.file",
-    "heuristic": "{} (the domain's best); with keys such as heuristic.partition or heuristic.model",
-    "search": "{} (the best for the heuristic); with keys such as search.weight, search.batch_size or "
-    "search.width",
-    "model": "{} (small); with keys such as model.width, model.batch_size or model.learning_rate",
-    "target": "{} (value_iteration); with keys such as target.horizon or target.refresh_steps",
-    "experiment": "{}",
-    "train": "the budget: train.seconds (180) or train.steps",
-    "instances": "random:N, a file, or a public set such as korf100 or deepcubea",
-    "state": "one instance, as typed",
-    "first": "take only the first N instances",
-    "shard": "I/N takes every Nth instance from the Ith; with -m, all/N makes N jobs",
-    "limits": "for each instance: limits.seconds, limits.nodes, limits.memory_mb",
-    "depth": "the greatest distance to count",
-    "label": "the run's name in reports",
-    "topic": "distances, depth, iterations, weights or cup",
-    "runs": "the folder of runs to read (runs)",
-    "baseline": "the method that the others are compared with",
-    "only": "run only the steps whose name contains this text",
-    "remove": "keys from the list, or their beginnings, joined by commas; or all",
-    "overwrite": "true discards the results that lie in out",
-    "seed": "of random instances and of training (0)",
-    "threads": "how many cores to use (all, or a job's share of them)",
-    "device": "the torch device (cpu)",
-    "out": "the folder of the run or sweep (below runs/)",
-    "store": "the folder of built tables (in the user's cache)",
-    "data_dir": "the folder of downloaded sets (in the user's cache)",
-}
 _LAUNCHERS = "where a sweep runs: basic (in turn), joblib, submitit_local or submitit_slurm"
 
 
 def stage_help(names: list[str]) -> str:
     own = [key for name in names for key in STAGES[name].keys]
-    lines = [_line(key, _KEYS[key].format(_options(key))) for key in dict.fromkeys([*own, *COMMON_KEYS])]
+    lines = [_line(key, _meaning(key)) for key in dict.fromkeys([*own, *COMMON_KEYS])]
     examples = [f"  hstar {name} {words}".rstrip() for name in names for words in STAGES[name].examples]
     if set(_CHAIN) & set(names):
         examples.append(f"  hstar {','.join(_CHAIN)} {_CHAIN_KEYS}")
@@ -75,7 +46,10 @@ def _line(key: str, text: str) -> str:
     return textwrap.fill(text, 100, initial_indent=f"  {key:<16}", subsequent_indent=" " * 18)
 
 
-def _options(group: str) -> str:
-    return ", ".join(
-        sorted(file.stem for file in (Path(__file__).parents[2] / "conf" / group).glob("*.yaml"))
-    )
+def _meaning(key: str) -> str:
+    """Its comment in config.yaml, after a group's options and before any default."""
+    line = re.search(rf"^{key}: ?(.*?) +# (.*)", (CONF / "config.yaml").read_text("utf-8"), re.MULTILINE)
+    assert line is not None
+    options = ", ".join(sorted(file.stem for file in (CONF / key).glob("*.yaml")))
+    default = line[1].replace("${user_cache:", "in the user's cache: ").strip('{}"').removesuffix("null")
+    return f"{options}: " * bool(options) + line[2] + f" ({default})" * bool(default)

@@ -1,21 +1,40 @@
-"""The keys of the command line. A group stays a mapping until a stage binds it to its target."""
+"""The keys of a run, with their types. conf/config.yaml has their defaults and meanings."""
 
 import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from omegaconf import OmegaConf
 from platformdirs import user_cache_path
 
+from experiments import CONF
 from search.errors import InputError
 from search.support.machine import allowed_cores
 
-GROUPS = ("domain", "heuristic", "search", "model", "target", "experiment")
-TRAINING_KEYS = ("train", "model", "target")
-NOT_KEYS = ("stage", "words", "swept", "config_dir", "jobs_at_once", "check_only")
+TRAINING_GROUPS = ("model", "sampler", "target", "loss", "optimizer")
+COMPONENTS = ("domain", "heuristic", "search", *TRAINING_GROUPS)
+GROUPS = (*COMPONENTS, "experiment")
+TRAINING_KEYS = ("train", *TRAINING_GROUPS)
 Group = dict[str, Any]
+
+OmegaConf.register_new_resolver("preset", lambda default: default, replace=True)
+OmegaConf.register_new_resolver("user_cache", lambda name: str(user_cache_path("hstar") / name), replace=True)
+
+
+@cache
+def read_conf(name: str, resolve: bool = True) -> Any:
+    """One of hstar's own files."""
+    return OmegaConf.to_container(OmegaConf.load(CONF / f"{name}.yaml"), resolve=resolve)
+
+
+def defaults() -> dict[str, Any]:
+    return {
+        key: value for key, value in read_conf("config", False).items() if key not in ("defaults", "hydra")
+    }
 
 
 def by_key(words: Iterable[str]) -> dict[str, str]:
@@ -27,6 +46,27 @@ def as_words(typed: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(key if key.startswith("~") else f"{key}={text}" for key, text in typed.items())
 
 
+@dataclass(frozen=True)
+class Source:
+    """Where a user's config files are, by the names of Hydra's flags."""
+
+    config_dir: Path | None = None
+    config_path: Path | None = None
+    config_name: str | None = None
+    searchpath: tuple[str, ...] = ()  # what `hydra.searchpath` adds
+
+    @property
+    def flags(self) -> list[str]:
+        given = {key: value for key, value in vars(self).items() if value and key != "searchpath"}
+        return [f"--{key.replace('_', '-')}={value}" for key, value in given.items()]
+
+    @property
+    def code_folders(self) -> list[Path]:
+        """Where the modules that they name may lie: in their folder, beside it, or in the working one."""
+        folders = (folder.resolve() for folder in (self.config_dir, self.config_path) if folder)
+        return [*(each for folder in folders for each in (folder, folder.parent)), Path()]
+
+
 @dataclass(frozen=True, kw_only=True)
 class InstanceLimits:
     seconds: float | None = None
@@ -36,36 +76,47 @@ class InstanceLimits:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
+    """A group stays as it was given, until a `Resolver` makes a component of it."""
+
     stage: str
-    domain: Group = field(default_factory=dict)
-    heuristic: Group = field(default_factory=dict)
-    search: Group = field(default_factory=dict)
-    train: Group = field(default_factory=dict)
-    model: Group = field(default_factory=dict)
-    target: Group = field(default_factory=dict)
-    experiment: Group = field(default_factory=dict)
-    instances: str | None = None
-    state: str | None = None
-    first: int | None = None
-    shard: str | None = None
-    limits: InstanceLimits = InstanceLimits()
-    depth: float | None = None
-    label: str | None = None
-    only: str = ""
-    topic: str | None = None
-    runs: Path = Path("runs")
-    baseline: str | None = None
-    remove: str | None = None
-    seed: int = 0
-    threads: int | None = None
-    device: str = "cpu"
-    out: Path | None = None
-    overwrite: bool = False
-    store: Path = field(default_factory=lambda: user_cache_path("hstar") / "store")
-    data_dir: Path = field(default_factory=lambda: user_cache_path("hstar") / "data")
+    domain: Group
+    heuristic: Group
+    search: Group
+    model: Group
+    sampler: Group
+    target: Group
+    loss: Group
+    optimizer: Group
+    experiment: Group
+    train: Group
+    trained: Group
+    retrain: bool
+    instances: str | None
+    state: str | None
+    first: int | None
+    shard: str | None
+    limits: InstanceLimits
+    depth: float | None
+    label: str | None
+    objective: str | None
+    topic: str | None
+    runs: Path
+    baseline: str | None
+    only: str
+    remove: str | None
+    seed: int
+    threads: int | None
+    device: str
+    out: Path | None
+    overwrite: bool
+    store: Path
+    data_dir: Path
+    # The rest are no keys.
+    source: Source = Source()
+    hydra: Group = field(default_factory=dict)  # Hydra's own node, for `${hydra:...}`
     words: tuple[str, ...] = ()  # the overrides that made this config, as typed
     swept: dict[str, str] = field(default_factory=dict)  # those in which the jobs of its sweep differ
-    config_dir: Path | None = None
+    launch: str = ""  # of the command; it overwrites or retrains a folder once, however often a job is begun
     jobs_at_once: int = 1  # that share this machine's cores and memory
     check_only: bool = False  # the stage stops when it would claim its folder
 
@@ -100,6 +151,5 @@ class Config:
     @property
     def origin(self) -> dict[str, Any]:
         """What a manifest says of the command."""
-        flags = [f"--config-dir={self.config_dir}"] if self.config_dir else []
-        command = shlex.join(["hstar", self.stage, *flags, *self.words])
+        command = shlex.join(["hstar", self.stage, *self.source.flags, *self.words])
         return {"command": command, "overrides": self.overrides, "swept": list(self.swept)}

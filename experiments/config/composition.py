@@ -1,132 +1,135 @@
-"""Hydra composes a command's config, and lists the values of a swept key."""
+"""From keys to a `Config`, for the command line and for `Lab`.
 
-import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+Hydra composes the files that the keys choose. That is slow, so the jobs of a sweep share it, and the other
+keys are set on the result.
+"""
+
+import secrets
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import replace
 from functools import reduce
-from operator import getitem
-from pathlib import Path
 from typing import Any
 
-import hydra
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Transformer
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra_plugins.hydra_submitit_launcher.config import LocalQueueConf, SlurmQueueConf
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import MarkedYAMLError
+from hydra.core.override_parser.types import Override, Transformer
+from omegaconf import MISSING
 
-from experiments.config import GROUPS, Config, as_words
-from experiments.config.overrides import filled_in, is_text, now, quoted, settled, text_values, to_override
+from experiments.config import COMPONENTS, GROUPS, Config, Source, as_words, defaults
+from experiments.config.loader import Loader, short_errors
+from experiments.config.overrides import filled_in, is_text, text_values, to_override, top_key, unquoted
+from experiments.config.resolver import Resolver
 from experiments.options import construct, unknown
 from search.errors import InputError
 
-_CONF = Path(__file__).parents[2] / "conf"
-_NO_SWEEPER = "hstar sweeps over the values on its command line, and takes no other sweeper"
-# Hydra's own defaults would end a job for good after an hour. An empty folder stands for one below `out`.
-_LAUNCHERS = {
-    "submitit_local": LocalQueueConf(submitit_folder="", timeout_min=365 * 24 * 60),
-    "submitit_slurm": SlurmQueueConf(submitit_folder="", max_num_timeout=20),
-}
+
+class Composer:
+    """For one command. `hydra` are its keys that begin so, as typed."""
+
+    def __init__(self, source: Source, hydra: Mapping[str, str] | None = None) -> None:
+        self.loader, self.launch = Loader(source), secrets.token_hex(4)
+        self.hydra = [to_override(word) for word in as_words(hydra or {})]
+        self._trees: dict[tuple[str, ...], dict[str, Any]] = {}
+
+    def of_words(self, stage: str, typed: Mapping[str, str]) -> Config:
+        typed = {key: filled_in(text, typed) if is_text(key, text) else text for key, text in typed.items()}
+        return self.config(stage, {key: _value(key, text) for key, text in typed.items()}, as_words(typed))
+
+    def config(self, stage: str, keys: Mapping[str, Any], words: tuple[str, ...]) -> Config:
+        """`keys` are dotted. A group's own key names its option, and a key led by `~` is taken back."""
+        tree = _merged(defaults(), deepcopy(self.files(keys)))
+        for key, value in keys.items():
+            if key.startswith("~") or not self._is_choice(key):
+                _set(tree, key, value)
+        if tree["experiment"] and stage != "reproduce":
+            raise InputError(
+                f"experiment={tree['hydra']['runtime']['choices']['experiment']} is for `hstar reproduce`. "
+                f"One that holds keys for {stage} begins with the line `# @package _global_`"
+            )
+        for key in tree.keys() - {*defaults(), "hydra"}:
+            raise unknown("key", key, defaults())
+        tree |= {group: {"name": name} for group in COMPONENTS if isinstance(name := tree[group], str)}
+        tree |= {"stage": stage} | {group: {} for group in GROUPS if tree[group] is None}
+        added = tree["hydra"]["runtime"]["config_sources"]
+        urls = (f"{each['schema']}://{each['path']}" for each in added if "searchpath" in each["provider"])
+        source = replace(self.loader.source, searchpath=tuple(urls))
+        plain = [key for key in tree if key not in (*COMPONENTS, "hydra")]
+        config = construct(Config, tree | Resolver(tree, source).values(*plain))
+        return replace(config, source=source, words=words, launch=self.launch)
+
+    def files(self, keys: Mapping[str, Any]) -> dict[str, Any]:
+        """What Hydra makes of the files that these keys choose."""
+        return self._composed(*self.choices(keys))
+
+    def choices(self, keys: Mapping[str, Any]) -> list[str]:
+        """As Hydra's overrides."""
+        chosen = {key.lstrip("~"): name for key, name in keys.items() if self._is_choice(key)}
+        return [to_override(f"{group}={name}") if name else f"{group}=null" for group, name in chosen.items()]
+
+    def swept_values(self, key: str, value: str, *, sweep: bool) -> list[str] | None:
+        """None if the value is one, and not a list of choices or a function such as `range(3)`."""
+        if key.startswith("~"):
+            return None
+        if is_text(key, value):
+            values = text_values(key, value) if sweep else [value]
+            return None if values == [value] else values
+        with short_errors():
+            override = _parsed(f"{key}={value}")
+            override.config_loader = self.loader  # for `glob`
+            return (
+                list(map(Transformer.str, override.sweep_iterator()))
+                if override.is_sweep_override()
+                else None
+            )
+
+    def is_swept(self, key: str, value: str) -> bool:
+        """Also if its values cannot be listed, as those of `interval(0,1)`."""
+        if key.startswith("~") or is_text(key, value):
+            return self.swept_values(key, value, sweep=True) is not None
+        return _parsed(f"{key}={value}").is_sweep_override()
+
+    def _is_choice(self, key: str) -> bool:
+        """Not if the user's own primary config has no defaults list, as one that a run wrote has none."""
+        is_ours = self.loader.source.config_path is None and self.loader.primary == "config"
+        return key.lstrip("~") in (GROUPS if is_ours else self._composed()["hydra"]["runtime"]["choices"])
+
+    def _composed(self, *choices: str) -> dict[str, Any]:
+        if choices not in self._trees:
+            words = [f"~{word[:-5]}" if word.endswith("=null") else word for word in choices]
+            self._trees[choices] = self.loader.composed([*words, *self.hydra])
+        return self._trees[choices]
 
 
-def compose(stage: str, words: Sequence[str], config_dir: Path | None = None) -> Config:
-    typed = settled(words)
-    typed = {key: filled_in(text, typed) if is_text(key, text) else text for key, text in typed.items()}
-    with _hydra():
-        composed = _compose({"stage": stage} | typed, config_dir)
-        chosen = composed.hydra.runtime.choices
-        values: Any = OmegaConf.to_container(
-            OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"]), resolve=True
-        )
-    for group in ("domain", "heuristic", "search"):
-        if isinstance(values.get(group), dict) and "_target_" in values[group]:
-            values[group].setdefault("name", chosen[group])
-    for *groups, last in (key[1:].split(".") for key in typed if key.startswith("~")):
-        with suppress(KeyError, TypeError):  # no file set it
-            del reduce(getitem, groups, values)[last]
-    if values.get("experiment") and stage != "reproduce":
-        raise InputError(
-            f"experiment={chosen.experiment} is for `hstar reproduce`. "
-            f"One that holds keys for {stage} begins with the line `# @package _global_`"
-        )
-    return dataclasses.replace(construct(Config, values), words=as_words(typed), config_dir=config_dir)
+def _parsed(word: str) -> Override:
+    with short_errors():
+        return OverridesParser.create().parse_overrides([word])[0]
 
 
-def compose_hydra(typed: Mapping[str, str], config_dir: Path | None) -> dict[str, Any]:
-    """Those of Hydra's own settings that say where jobs run."""
-    with _hydra():
-        for name, node in _LAUNCHERS.items():  # now that the plugin has stored its own
-            ConfigStore.instance().store(name, node, group="hydra/launcher")
-        own = _compose(typed, config_dir).hydra
-        parts = {"launcher": own.launcher, "env_set": own.job.env_set, "sweeper": own.sweeper}
-        return {name: OmegaConf.to_container(part, resolve=True) for name, part in parts.items()}
-
-
-def swept_values(key: str, value: str, config_dir: Path | None, *, sweep: bool) -> list[str] | None:
-    """None if the value is one, and not a list of choices or a function such as `range(3)`."""
+def _value(key: str, text: str) -> Any:
     if key.startswith("~"):
         return None
-    if is_text(key, value):
-        values = text_values(key, value) if sweep else [value]
-        return None if values == [value] else values
-    with _short_errors():
-        [override] = OverridesParser.create().parse_overrides([f"{key}={value}"])
-        if not override.is_sweep_override():
-            return None
-        if key in GROUPS and "glob(" in value:
-            with _hydra():
-                _compose({}, config_dir)  # which adds the folder to the search path
-                override.config_loader = GlobalHydra.instance().config_loader()
-        return list(map(Transformer.str, override.sweep_iterator()))
+    if key in GROUPS:
+        return unquoted(text)
+    return _parsed(to_override(f"{key}={text}")).value()
 
 
-def _compose(typed: Mapping[str, str], config_dir: Path | None) -> DictConfig:
-    if any("sweeper.params" in key for key in typed):
-        raise InputError(_NO_SWEEPER)
-    overrides = [to_override(word) for word in as_words(typed) if not word.startswith("~")]
-    if config_dir and config_dir.resolve() == _CONF.resolve():
-        config_dir = None
-    if config_dir:
-        if not config_dir.is_dir():
-            raise InputError(f"--config-dir {config_dir} is not a folder")
-        overrides.append(f"hydra.searchpath=[{quoted(f'file://{config_dir.resolve()}')}]")
-    composed = hydra.compose("config", overrides, return_hydra_config=True)
-    own = composed.hydra
-    for name in (f"{group}/{own.runtime.choices.get(group)}.yaml" for group in GROUPS):
-        if config_dir and (config_dir / name).exists() and (_CONF / name).exists():
-            raise InputError(f"{config_dir / name} is hidden by hstar's own {name}: give it another name")
-    if own.sweeper.get("params") or own.runtime.choices["hydra/sweeper"] != "basic":
-        raise InputError(_NO_SWEEPER)
-    if any(OmegaConf.is_interpolation(part, "dir") or part.dir != "." for part in (own.run, own.sweep)):
-        raise InputError("in a config file, `out` stands for hydra.run.dir and hydra.sweep.dir")
-    return composed
+def _set(tree: dict[str, Any], key: str, value: Any) -> None:
+    *path, last = key.lstrip("~").split(".")
+    if key.startswith("~") and path and top_key(key) in COMPONENTS:
+        value = MISSING  # the resolver knows its default, and whether there is such a key
+    elif key.startswith("~"):
+        known = reduce(lambda node, name: node.get(name) or {}, path, defaults())
+        if last not in known:
+            raise unknown("key", key[1:], [".".join([*path, name]) for name in known])
+        value = known[last]
+    for name in path:
+        if not isinstance(tree.get(name), dict):
+            tree[name] = {"name": tree[name]} if name in COMPONENTS and tree.get(name) else {}
+        tree = tree[name]
+    tree[last] = deepcopy(value) if key.startswith("~") else _merged(tree.get(last), value)
 
 
-@contextmanager
-def _hydra() -> Iterator[None]:
-    with _short_errors(), hydra.initialize_config_module("conf", job_name="hstar", version_base="1.3"):
-        OmegaConf.register_new_resolver("now", now, replace=True)
-        yield
-
-
-@contextmanager
-def _short_errors() -> Iterator[None]:
-    try:
-        yield
-    except MissingConfigException as error:
-        group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        raise unknown(group or "config", name, error.options or ()) from error
-    except OverrideParseException as error:
-        raise InputError(f"cannot read the value in {error.override.lstrip('+')}") from error
-    except MarkedYAMLError as error:
-        mark = error.problem_mark
-        raise InputError(f"{mark.name}, line {mark.line + 1}: {error.problem}") from error
-    except (HydraException, OmegaConfBaseException) as error:
-        first, *rest = str(error).replace("++", "").splitlines()
-        key, cause = getattr(error, "full_key", None), error.__cause__
-        detail = f": {str(cause).splitlines()[0]}" if cause and not rest else ""
-        raise InputError(f"{key}: {first}" if key else first + detail) from error
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return deepcopy(old) | {key: _merged(old.get(key), value) for key, value in new.items()}

@@ -3,22 +3,22 @@
 import re
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from experiments.config import GROUPS, NOT_KEYS, Config
+from experiments.config import GROUPS, defaults
 from experiments.options import unknown
 from search.errors import InputError
 
 # Hydra's grammar would split these at commas, refuse accents, `=` and `~`, and turn a node `1e3` into 1000.0.
 _TEXT_KEYS = re.compile(
-    r"state|instances|shard|label|baseline|only|remove|out|store|data_dir|runs"
+    r"stage|state|instances|shard|label|objective|baseline|only|remove|out|store|data_dir|runs"
     r"|.+\.(file|folder|path|model|module|coordinates|goal|levels|dir|submitit_folder)"
 )
-_KEYS = [field.name for field in fields(Config) if field.name not in NOT_KEYS]
+_KEYS = list(defaults())
 # A `${` that names neither a key nor a resolver, as in a label for LaTeX.
-_PLAIN_DOLLAR = re.compile(rf"(\\*)\$\{{(?!({'|'.join([*_KEYS, 'stage'])})(\.[\w.]+)?\}}|oc\.\w+:|now:)")
+_PLAIN_DOLLAR = re.compile(rf"(\\*)\$\{{(?!({'|'.join(_KEYS)})(\.[\w.]+)?\}}|oc\.\w+:|now:|hydra:)")
 # Hydra takes these only in quotes, or as the parts of a list, mapping or call that begins a value.
 _NEEDS_QUOTES = re.compile(r"""[^ -~]|[!"#&';<=>^`~]|^[^,]*[\]\[()][^,]*$""")
 _STRUCTURED = re.compile(r"""[\[{('"]|\w+\(""")
@@ -32,7 +32,7 @@ def top_key(word: str) -> str:
     return re.split(r"[./=]", word.lstrip("+~"))[0]
 
 
-def settled(words: Iterable[str]) -> dict[str, str]:
+def merged_overrides(words: Iterable[str]) -> dict[str, str]:
     """The value of each key. The last word on a key wins, be it `key=value` or `~key`."""
     typed: dict[str, str] = {}
     for word in words:
@@ -78,10 +78,10 @@ def text_values(key: str, text: str) -> list[str]:
     choice = re.fullmatch(r"choice\((.*)\)", text, re.DOTALL)
     items = _ITEM.findall(choice[1] if choice else text)
     whole = len(items) == 1 or (key == "state" and not all(map(_is_quoted, items)))
-    return [text] if whole and not choice else list(map(_unquoted, items))
+    return [text] if whole and not choice else list(map(unquoted, items))
 
 
-def _unquoted(text: str) -> str:
+def unquoted(text: str) -> str:
     return text[1:-1].replace("\\" + text[0], text[0]) if _is_quoted(text) else text
 
 
@@ -93,31 +93,35 @@ def quoted(text: str) -> str:
     return QuotedString(text, Quote.double).with_quotes()
 
 
+def escaped(value: Any) -> Any:
+    """With all its text kept from interpolation."""
+    if type(value) is dict:
+        return {key: escaped(item) for key, item in value.items()}
+    if type(value) is list:
+        return list(map(escaped, value))
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
 def _uninterpolated(text: str) -> str:
     """Escapes each `${` that Hydra could not fill in."""
     return _PLAIN_DOLLAR.sub(lambda match: 2 * match[1] + r"\${", text)
 
 
-def now(pattern: str) -> str:
-    """Hydra would give each job of a sweep its own time."""
-    return time.strftime(pattern, _STARTED)
-
-
 def dated(word: str) -> str:
-    """So that a run's manifest has a command that finds its folder again."""
-    return re.sub(r"(?<!\\)\$\{now:([^}]*)\}", lambda match: now(match[1]), word)
+    """Fills in `${now:...}` once for a command. Hydra would give each job of a sweep its own time."""
+    return re.sub(r"(?<!\\)\$\{now:([^}]*)\}", lambda match: time.strftime(match[1], _STARTED), word)
 
 
 def filled_in(text: str, typed: Mapping[str, str]) -> str:
-    """`${heuristic}` is the name that was typed, where Hydra would give the whole group."""
-    return re.sub(r"(?<!\\)\$\{([\w.]+)\}", lambda match: _unquoted(typed.get(match[1], match[0])), text)
+    """A key that was typed keeps its spelling, so `1.50` stays that."""
+    return re.sub(r"(?<!\\)\$\{([\w.]+)\}", lambda match: unquoted(typed.get(match[1], match[0])), text)
 
 
 def to_override(word: str) -> str:
-    """Keys are added with `++`, since the targets' signatures check them and the YAML files need not."""
-    key, _, value = word.partition("=")
+    """In Hydra's grammar."""
+    key, equals, value = word.partition("=")
     if key in GROUPS:
-        return f"{key}={quoted(_unquoted(value))}"
+        return f"{key}={quoted(unquoted(value))}"
     if is_text(key, value):
         value = _uninterpolated(value) if _is_quoted(value) else quoted(_uninterpolated(value))
-    return f"{key}={value}" if top_key(key) == "hydra" else f"++{key}={value}"
+    return key + equals + value

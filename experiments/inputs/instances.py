@@ -37,16 +37,16 @@ class InstanceSet:
         return {"count": len(content), "digest": digest(content)}
 
 
-def implied_keys(config: Config) -> Group:
+def implied_keys(given: Group, instances: Any, state: Any) -> Group:
     """The domain's keys, completed by the instances."""
-    given, path = config.domain, Path(config.instances or "").expanduser()
-    is_file = config.instances not in SETS and path.is_file()
+    path = Path(str(instances or "")).expanduser()
+    is_file = str(instances) not in SETS and path.is_file()
     name = given.get("name") or (domain_of(path) if is_file else None)
     if is_file and (own := own_format(path, name)):
         return {"name": name, **own.implied_keys(path, given), **given}
-    if (own := format_of(name)) and own.typed_keys and (is_file or config.state is not None):
-        return {**own.typed_keys(state_column(path) if config.state is None else [config.state]), **given}
-    return implied_domain(config.instances, given)
+    if (own := format_of(name)) and own.typed_keys and (is_file or state is not None):
+        return {**own.typed_keys(state_column(path) if state is None else [str(state)]), **given}
+    return implied_domain(instances and str(instances), given)
 
 
 def load_instances(config: Config, domain: Domain) -> InstanceSet:

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from experiments.config import Group
-from experiments.config.choices import choose, read_conf
+from experiments.config import Group, read_conf
 from experiments.inputs.deepcubea import read_test_set
 from experiments.inputs.formats import Instance, format_of
 from experiments.terminal import warn
+from search.component import Component
 from search.domain import Domain
 from search.errors import InputError
 from search.support.files import checksum
+from search.user_code.loading import load_target
 
 Source = dict[str, Any]
 Row = tuple[int, str, float | None]  # id, state, optimal cost
@@ -97,7 +98,9 @@ def _domains(name: str) -> dict[str, Group]:
 
 
 def _is_for(keys: Group, domain: Domain) -> bool:
-    return choose("domain", keys, {}).bind(data_dir=Path())().identity == domain.identity
+    options = read_conf(f"domain/{keys['name']}") | keys
+    name, target = options.pop("name"), load_target(options.pop("_target_"))
+    return Component(name, target, options).bind(data_dir=Path())().identity == domain.identity
 
 
 def _lacks_optima(source: Source, domain: Domain) -> bool:

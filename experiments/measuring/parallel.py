@@ -2,12 +2,18 @@
 
 import dataclasses
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 
 from search.domain import Array
 from search.result import Limits, Result
-from search.support.machine import free_megabytes
+
+# Searches this short are mostly Python. Side by side they would wait for its lock, inside their `seconds`.
+_QUICK_SECONDS = 0.0003
+_PATIENCE = 0.005  # of the other threads, with one that is meant to be quick
 
 
 def search_all(
@@ -16,21 +22,35 @@ def search_all(
     limits: Limits,
     workers: int,
     finished: Callable[[int, Result], None],
-    jobs_at_once: int = 1,
 ) -> None:
-    """Calls `finished` in this thread with the key and result of each start, as it ends.
+    """Calls `finished` with the key and result of each start as it ends, in one thread at a time.
 
     An exception, Ctrl-C too, cancels the searches that are under way and does not wait for them.
     """
-    cancel = threading.Event()
-    sharers = workers * jobs_at_once
-    memory = limits.memory_mb or (free_megabytes() / sharers if sharers > 1 else None)
-    limits = dataclasses.replace(limits, memory_mb=memory, cancel=cancel)
+    cancel, turn, waiting = threading.Event(), threading.Lock(), deque(starts.items())
+    limits, usual, ended = dataclasses.replace(limits, cancel=cancel), 0.0, time.perf_counter()
+
+    def work(is_first: bool) -> None:
+        nonlocal usual, ended
+        while waiting and not cancel.is_set():
+            if not is_first and usual < _QUICK_SECONDS and time.perf_counter() - ended < _PATIENCE:
+                cancel.wait(_PATIENCE)
+                continue
+            key, start = None, None
+            with suppress(IndexError):  # another thread took the last
+                key, start = waiting.popleft()
+            if key is not None:
+                result = search(start=start, limits=limits)
+                with turn:
+                    if not cancel.is_set():
+                        finished(key, result)
+                        usual, ended = 0.9 * usual + 0.1 * result.seconds, time.perf_counter()
+
     pool = ThreadPoolExecutor(workers)
     try:
-        keys = {pool.submit(search, start=start, limits=limits): key for key, start in starts.items()}
-        for future in as_completed(keys):
-            finished(keys.pop(future), future.result())
+        for future in as_completed([pool.submit(work, number == 0) for number in range(workers)]):
+            future.result()
     finally:
-        cancel.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+        with turn:
+            cancel.set()
+        pool.shutdown(wait=False)

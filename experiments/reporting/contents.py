@@ -3,9 +3,10 @@
 import gc
 import signal
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from functools import partial
-from multiprocessing import Pool
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from experiments.reporting.parts import Part
 from experiments.reporting.sections import Comparison, Section, measured
 from experiments.reporting.statistics.pairs import against_baseline
 from experiments.storage import solutions
+from search.errors import InputError
 
 _SOLUTION_CHARACTERS = 400_000  # on one page
 _MOST_SOLVERS = 24  # whose solutions one table offers
@@ -36,11 +38,15 @@ def contents(
     make = partial(_content, root=root, baseline=baseline, room=room)
     if (workers := min(cores, len(comparisons))) < 2:
         return list(map(make, comparisons))
-    with Pool(workers, _start_worker) as pool:
-        made = pool.map_async(make, comparisons, chunksize=1)
-        pool.close()  # also on an error: a worker that has yet to set its signals could not be terminated
-        pool.join()
-    return made.get()
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
+    try:
+        return list(pool.map(make, comparisons))
+    except BrokenProcessPool as error:
+        raise InputError(
+            "a process of the report was killed, perhaps for lack of memory; try threads=1"
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _start_worker() -> None:

@@ -10,7 +10,8 @@ from experiments.reporting.output.figures import Picture, picture
 from experiments.reporting.parts import Part
 from experiments.reporting.provenance import commands, facts
 from experiments.storage.files import write_csv
-from experiments.storage.runs import RunFolder, find_runs
+from experiments.storage.manifests import find_runs
+from experiments.storage.runs import RunFolder
 from search.support.files import write_bytes
 
 TABLE = "table.csv"

@@ -1,136 +1,91 @@
-"""Which runs share a row of a table, and what the row is called.
+"""Which runs share a row of a table: those of one method, each counted once."""
 
-A method is a label, a search and a value for each swept key. Its runs differ in seed or shard.
-"""
-
-import json
-import re
 from collections import defaultdict
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from statistics import fmean
+from typing import NamedTuple
 
-import pandas as pd
-
-from experiments.config.overrides import top_key
-from experiments.reporting.jobs import SET_KEYS, RunRecord, any_seed, missing_shards
-from experiments.reporting.provenance import training_keys
+from experiments.reporting.jobs import RunRecord, missing_shards
 from search.support.files import digest
-
-_NOT_OF_METHODS = (*SET_KEYS, "seed", "shard", "label")
-_GROUPS = ("heuristic", "search")
+from search.support.provenance import source_digest
 
 
 class Method(NamedTuple):
-    label: str
-    search_label: str
-    values: dict[str, str]  # of the swept keys
-    jobs: list[RunRecord]
+    runs: list[list[RunRecord]]  # each covers the instances once: a lone job, or shards
+    repeats: list[RunRecord]  # of those runs
+    mark: str  # a digest that no other row has
+
+    @property
+    def jobs(self) -> list[RunRecord]:
+        return [job for run in self.runs for job in run]
 
 
-def group(jobs: list[RunRecord], root: Path) -> list[Method]:
-    """A key that one sweep varies sets all these jobs apart, so a lone run joins the row that it equals."""
-    listed = (key for job in jobs for key in (*job.manifest.get("swept", ()), *training_keys(job.manifest)))
-    keys = [key for key in dict.fromkeys(listed) if top_key(key) not in _NOT_OF_METHODS]
-    namesakes = defaultdict(list)
-    for job in jobs:
-        labels = (job.manifest["label"], job.manifest.get("search_label", ""))
-        texts = (*labels, *(_value(job, key) for key in keys))
-        label, *rest = (_shortened(text, root) for text in texts)
-        namesakes[labels[0] if job.named else label, *rest].append(job)
-    for alike in namesakes.values():
-        trained = [(job, job.model_seed) for job in alike if job.model_seed is not None]
-        if len({seed for _, seed in trained}) > 1:
-            for job, seed in trained:
-                job.seed = seed
+def group(jobs: list[RunRecord]) -> list[Method]:
+    """A given label sets runs apart, and so do their threads if those were swept. Neither ever joins any."""
+    is_timed = any("threads" in job.manifest.get("swept", ()) for job in jobs)
+
+    def row(job: RunRecord) -> str:
+        threads = job.overrides.get("threads") or str(job.manifest.get("threads"))
+        return digest([job.method, job.manifest["settings"].get("label"), is_timed and threads])
+
     return [
-        Method(label + suffix, search, dict(zip(keys, values, strict=True)), [*own, *missing_shards(own)])
-        for (label, search, *values), alike in namesakes.items()
-        for suffix, own in _told_apart(alike).items()
+        _counted_once(own, digest([key, code, rank])[:8])
+        for key, alike in _by(row, jobs).items()
+        for code, of_code in _by_code(alike).items()
+        for rank, own in _by_training(of_code).items()
     ]
 
 
-def named(methods: list[Method]) -> tuple[pd.DataFrame, list[str], str | None]:
-    """A row for each method; the keys that need a column; and the numeric one with the most values.
-
-    The labels lose those keys in `short_label` and `short_search`. `name` says all in one line, and `family`
-    all but the numeric key.
-    """
-    values = pd.DataFrame([method.values for method in methods], index=range(len(methods)))
-    values = values.drop(columns=list(_GROUPS), errors="ignore")
-    kinds = pd.Series([method.jobs[0].manifest["heuristic"] or "" for method in methods])
-    keys = [str(key) for key in values if _varies(values[key], kinds)]
-    numeric = [
-        key for key in keys if pd.to_numeric(values[key].replace("", "0"), errors="coerce").notna().all()
-    ]
-    along = max(numeric, key=lambda key: values[key].nunique(), default=None)
-    names = []
-    for method in methods:
-        label, search = (
-            _without(method.label, keys, "heuristic."),
-            _without(method.search_label, keys, "search."),
-        )
-        if not label.startswith(method.values.get("heuristic", "")):
-            label += f" ({method.values['heuristic']})"
-        parts = {"label": label, "": search} | {
-            k: f"{k}={method.values[k]}" for k in keys if method.values[k]
-        }
-        name, family = (", ".join(v for k, v in parts.items() if v and k != out) for out in (None, along))
-        names.append({"short_label": label, "short_search": search, "name": name, "family": family})
-    return values.join(pd.DataFrame(names)), keys, along
+def code_of(job: RunRecord) -> tuple[str, ...]:
+    """Digests of hstar's source: as it ran, and as it trained the models."""
+    trained = (f"model {source_digest(str(model['code_version']))}" for model in job.models)
+    return *map(source_digest, job.code_versions), *trained
 
 
-def _varies(values: "pd.Series[str]", kinds: "pd.Series[str]") -> bool:
-    """Not if all that differs is that another kind of heuristic has no such key."""
-    return values[values != ""].nunique() > 1 or values.groupby(kinds).nunique().max() > 1
+def _by_code(jobs: list[RunRecord]) -> dict[Hashable, list[RunRecord]]:
+    """If one run was made under two versions of hstar, they are what is being compared."""
+    copies = _by(lambda job: (job.seeds, job.shard), (job for job in jobs if job.begun))
+    return _by(code_of, jobs) if any(len(_by(code_of, each)) > 1 for each in copies.values()) else {(): jobs}
 
 
-def _text(value: Any) -> str:
-    """One spelling for each value, whether it was typed or recorded."""
-    if isinstance(value, str):
-        with suppress(ValueError):
-            return f"{float(value):.15g}"
-        return value.strip("\"'")
-    return "" if value is None else json.dumps(value, separators=(",", ":")).removesuffix(".0")
+def _by_training(jobs: list[RunRecord]) -> dict[Hashable, list[RunRecord]]:
+    """A row has one model for each seed. One that was trained again with the same seed begins the next."""
+    known: dict[tuple[int, ...], list[list[str]]] = defaultdict(list)
+
+    def rank(job: RunRecord) -> int:
+        weights, of_seed = [model["weights"] for model in job.models], known[job.seeds[1:]]
+        if job.begun and weights not in of_seed:
+            of_seed.append(weights)
+        return of_seed.index(weights) if job.begun else 0
+
+    return _by(rank, jobs)
 
 
-def _value(job: RunRecord, key: str) -> str:
-    if key in _GROUPS:
-        return job.manifest.get(key) or ""
-    if key in job.overrides:
-        return _text(job.overrides[key])
-    value = job.manifest["settings"]
-    for name in key.split("."):
-        value = value.get(name) if isinstance(value, dict) else None
-    return "" if key == "heuristic.model" else _text(value)
+def _counted_once(jobs: list[RunRecord], mark: str) -> Method:
+    """Of the copies of a run, whole or in shards, the one that got furthest."""
+    if len({job.seeds[1:] for job in jobs}) > 1:
+        for job in jobs:
+            job.seed = job.seeds[1]
+    runs = []
+    for copies in _by(lambda job: job.seeds, jobs).values():
+        ways = []
+        for shards in _by(lambda job: job.shard[1], copies).values():
+            best = [max(same, key=_progress) for same in _by(lambda job: job.shard, shards).values()]
+            ways.append([*best, *missing_shards(best)])
+        runs.append(max(ways, key=lambda way: fmean(map(_progress, way))))
+    counted = {id(job) for run in runs for job in run}
+    repeats = [job for job in jobs if id(job) not in counted]
+    for job in repeats:
+        job.status, job.message = "repeat", "another folder holds the same run, which is counted once"
+    return Method(runs, repeats, mark)
 
 
-def _shortened(label: str, root: Path) -> str:
-    return any_seed(label.replace(f"={root}/", "=").removeprefix(f"{root}/"))
+def _progress(job: RunRecord) -> int:
+    return job.begun + 2 * job.is_finished
 
 
-def _without(label: str, keys: list[str], prefix: str) -> str:
-    for key in keys:
-        label = re.sub(rf" {re.escape(key.removeprefix(prefix))}=.*?(?= [\w.]+=| \(\w{{8}}\)$|$)", "", label)
-    return label
-
-
-def _any_model(settings: Any) -> Any:
-    if isinstance(settings, dict):
-        return {key: _any_model(value) for key, value in settings.items() if key != "model"}
-    return list(map(_any_model, settings)) if isinstance(settings, list) else settings
-
-
-def _told_apart(jobs: list[RunRecord]) -> dict[str, list[RunRecord]]:
-    """By a suffix. A default label names a file or a model by its path, which may have held other things.
-
-    A given label pools several models, but not several heuristics or options.
-    """
-    by_content, by_path = defaultdict(list), defaultdict(set)
+def _by(key: Callable[[RunRecord], Hashable], jobs: Iterable[RunRecord]) -> dict[Hashable, list[RunRecord]]:
+    groups = defaultdict(list)
     for job in jobs:
-        heuristic, search = map(job.manifest["settings"].get, _GROUPS)
-        content = digest([_any_model(heuristic) if job.named else heuristic, search])
-        by_content[f" ({content[:8]})"].append(job)
-        if job.begun:
-            by_path[None if job.named else job.model_seed].add(content)
-    return by_content if any(len(contents) > 1 for contents in by_path.values()) else {"": jobs}
+        groups[key(job)].append(job)
+    return groups

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from experiments.reporting.methods import code_of
+from experiments.reporting.provenance import RUNS
 from experiments.reporting.sections import Section
+from search.support.provenance import same_code
 
 _MOST_NOTES = 5  # of one kind
 _QUALITY_NOTE = (
@@ -24,12 +27,29 @@ _WHOLE_SET_NOTE = (
     "Published rows of the whole set are means over other instances, and do not compare with ours."
 )
 _UNBOUNDED_NOTE = "A method has no gap if the lower bound of one of its instances is 0."
+_REFUTED_NOTE = "The listed optimum is wrong, and is not used, where a solution or a bound refutes it: id {}."
 SEEDS_NOTE = "± is the half-width of the 95% confidence interval of the mean over seeds (Student's t)."
 PAIRS_NOTE = (
     "Each row is over the instances that both it and the baseline solved in all their runs. Ratios are "
     "geometric means of method / baseline. Brackets hold the 95% confidence interval, over instances or over "
     "seeds, whichever is wider, with no correction for the number of rows."
 )
+
+
+def run_notes(section: Section) -> list[str]:
+    """What a reader must know of the runs before comparing their rows."""
+    names = section.summary["name"]
+    versions = {version for job in section.jobs if job.begun for version in job.code_versions}
+    codes = ({code_of(job) for job in method.jobs if job.begun} for method in section.methods)
+    mixed = (names[number] for number, each in enumerate(codes) if len(each) > 1)
+    repeats = f"Runs that repeat another and are not counted: {len(section.repeats):,}. {RUNS} lists them."
+    return [
+        *_few(section.notes),
+        *[f"These runs were made by different code of hstar: {', '.join(sorted(versions))}."]
+        * (not same_code(versions)),
+        *_few(f"The row {name} pools runs or models that different code of hstar made." for name in mixed),
+        *[repeats] * bool(section.repeats),
+    ]
 
 
 def quality_notes(section: Section) -> list[str]:
@@ -42,10 +62,13 @@ def quality_notes(section: Section) -> list[str]:
 def effort_notes(section: Section) -> list[str]:
     summary = section.summary
     partly = summary[summary["known_optima"].between(1, summary["finished"] - 1)]
+    wrong = list(section.rows.loc[section.rows["refuted"], "id"].unique())
     unfinished = summary[summary["finished"] < summary["attempted"]]
     return [
         f"Instances that every method solved: {summary['common'].max()}.",
         _EFFORT_NOTE,
+        *[_REFUTED_NOTE.format(", ".join(wrong[:_MOST_NOTES]) + ", …" * (len(wrong) > _MOST_NOTES))]
+        * bool(wrong),
         *[_CUT_NOTE] * bool(summary["cut_short"].any()),
         *[_UNBOUNDED_NOTE] * bool(summary["unbounded"].any()),
         *_few(

@@ -7,7 +7,8 @@ from typing import Any
 
 from experiments.config import TRAINING_KEYS
 from experiments.config.overrides import top_key
-from experiments.storage.runs import throughout
+from experiments.storage.identity import recipe_of
+from experiments.storage.manifests import throughout
 
 RUNS = "runs.csv"
 _MOST_COMMANDS = 8
@@ -16,20 +17,24 @@ _TOLD_ELSEWHERE = ("seed", "shard", "threads", "label")
 
 def facts(manifests: Sequence[Mapping[str, Any]], seeds: Iterable[int]) -> dict[str, str]:
     """The config is what all the runs share."""
-    configs = [dict(_flat("", m["settings"])) | training_keys(m) for m in manifests] or [{}]
+    configs = [dict(flat("", m["settings"])) | dict(flat("", training_keys(m))) for m in manifests] or [{}]
     shared = {key: value for key, value in configs[0].items() if all(c.get(key) == value for c in configs)}
+    models = (model for m in manifests for model in m.get("models", {}).values())
     return {
         "commit": ", ".join(sorted({each for m in manifests for each in throughout(m, "code_version")})),
+        "model_commit": ", ".join(sorted({str(model["code_version"]) for model in models})),
         "config": " ".join(f"{key}={value}" for key, value in shared.items() if key not in _TOLD_ELSEWHERE),
         "seeds": _ranges(sorted(set(seeds))),
         "hardware": "; ".join(sorted(set(map(_machine, manifests)))),
     }
 
 
-def training_keys(manifest: Mapping[str, Any]) -> dict[str, str]:
-    """Those that were typed for the model of a job in a chain."""
-    typed = manifest.get("overrides", {})
-    return {key: text for key, text in typed.items() if top_key(key) in TRAINING_KEYS}
+def training_keys(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """How its model was trained."""
+    recipes = map(recipe_of, manifest.get("models", {}).values())
+    return {
+        key: value for recipe in recipes for key, value in recipe.items() if top_key(key) in TRAINING_KEYS
+    }
 
 
 def commands(lines: Iterable[str]) -> list[str]:
@@ -40,14 +45,15 @@ def commands(lines: Iterable[str]) -> list[str]:
 
 def _machine(manifest: Mapping[str, Any]) -> str:
     hardware, threads = (" and ".join(map(str, throughout(manifest, key))) for key in ("hardware", "threads"))
-    return f"{hardware}, threads={threads}"
+    device = manifest.get("device", "cpu")
+    return f"{hardware}, threads={threads}" + f", device={device}" * (device != "cpu")
 
 
-def _flat(key: str, value: Any) -> Iterator[tuple[str, str]]:
+def flat(key: str, value: Any) -> Iterator[tuple[str, str]]:
     """A group stands as its name, as on the command line."""
     if isinstance(value, dict):
         for name, part in value.items():
-            yield from _flat(key if name in ("name", key) else f"{key}.{name}".lstrip("."), part)
+            yield from flat(key if name in ("name", key) else f"{key}.{name}".lstrip("."), part)
     elif value is not None:
         yield key, value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments.config.choices import read_conf
-from experiments.reporting.jobs import RunRecord, whole_runs
-from experiments.reporting.methods import Method, group, named
+from experiments.config import read_conf
+from experiments.reporting.jobs import RunRecord
+from experiments.reporting.methods import Method, group
+from experiments.reporting.names import named
 from experiments.reporting.provenance import facts
 from experiments.reporting.statistics.measures import of_evaluations, of_searches
 from search.support.files import digest
@@ -29,16 +30,21 @@ class Section:
     domain: str
     instances: str
     methods: list[Method]
-    keys: list[str]  # the swept ones that tell its methods apart
+    keys: list[str]  # those that tell its methods apart
     along: str | None  # one of them that is a number
     summary: pd.DataFrame  # a row for each method, under its place in `methods`
     rows: pd.DataFrame  # evaluate: one for each method and distance; solve: those of results.csv
     common: pd.DataFrame  # solve: the rows of commonly solved instances
     published: list[dict[str, Any]]
+    notes: list[str]  # on its names
 
     @property
     def jobs(self) -> list[RunRecord]:
         return [job for method in self.methods for job in method.jobs]
+
+    @property
+    def repeats(self) -> list[RunRecord]:
+        return [job for method in self.methods for job in method.repeats]
 
 
 def comparisons(jobs: list[RunRecord]) -> list[Comparison]:
@@ -60,22 +66,20 @@ def comparisons(jobs: list[RunRecord]) -> list[Comparison]:
 def measured(comparison: Comparison, root: Path) -> Section:
     """Marks each job whose outputs are not all there as unfinished."""
     stage, domain, instances, jobs = comparison
-    methods, solving = group(jobs, root), stage == "solve"
-    names, keys, along = named(methods)
+    methods, solving = group(jobs), stage == "solve"
+    names, keys, along, notes = named(methods, root)
     measures, rows, common = (of_searches if solving else of_evaluations)(methods)
     summary = pd.DataFrame(map(_described, methods)).join([names, measures])
     summary = _sorted(summary, keys, "generated" if solving else "mae")
     published = _published(domain, instances) if solving else []
-    return Section(stage, domain, instances, methods, keys, along, summary, rows, common, published)
+    return Section(stage, domain, instances, methods, keys, along, summary, rows, common, published, notes)
 
 
 def _described(method: Method) -> dict[str, Any]:
     begun = [job for job in method.jobs if job.begun]
-    first, runs = (begun or method.jobs)[0].manifest, whole_runs(method.jobs)
+    first, runs = (begun or method.jobs)[0].manifest, method.runs
     return {
         **{name: first.get(name) for name in ("heuristic", "search", "admissible")},
-        "label": method.label,
-        "search_label": method.search_label,
         "runs": len(runs),
         "incomplete_runs": sum(any(job.status != "finished" for job in run) for run in runs),
         **{n: fmean(job.manifest[n] for job in begun) if begun else None for n in ("build_seconds", "bytes")},

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from experiments.reporting.jobs import RunRecord
-from experiments.reporting.notes import PAIRS_NOTE, SEEDS_NOTE, effort_notes, quality_notes
+from experiments.reporting.notes import PAIRS_NOTE, SEEDS_NOTE, effort_notes, quality_notes, run_notes
 from experiments.reporting.output.columns import GAP, readable
 from experiments.reporting.parts import Part
 from experiments.reporting.provenance import RUNS, commands, facts
@@ -38,6 +38,7 @@ def main_part(section: Section) -> Part:
         f"{'Search effort' if solving else 'Heuristic quality'}: {section.domain}, {section.instances}",
         *_table(section, rows, _EFFORT if solving else _QUALITY),
         notes=[
+            *run_notes(section),
             *(effort_notes if solving else quality_notes)(section),
             *[SEEDS_NOTE] * ("seeds_used" in rows[0]),
         ],

@@ -7,11 +7,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-from experiments.config import Config
-from experiments.config.choices import conf_names, read_conf
+from experiments import CONF
+from experiments.config import Config, read_conf
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
-from experiments.storage.runs import RunFolder, find_runs
+from experiments.storage.manifests import find_runs
+from experiments.storage.runs import RunFolder
 from experiments.sweeps.steps import Step, expand
 from experiments.terminal import say, show_table, warn
 from search.errors import InputError
@@ -22,10 +23,12 @@ BENCH = "bench.csv"
 
 def run(config: Config) -> None:
     settings = {key: getattr(config, key) for key in ("only", "seed", "threads", "device")}
-    this = RunFolder.of(config, [], settings | {"code_version": code_version(), "hardware": hardware()})
+    this = RunFolder(config, [], settings | {"code_version": code_version(), "hardware": hardware()})
     rows = []
     with this.claim(BENCH):
-        cases = [case for name in conf_names("bench") for case in read_conf(f"bench/{name}")]
+        cases = [
+            case for file in sorted(CONF.glob("bench/*.yaml")) for case in read_conf(f"bench/{file.stem}")
+        ]
         for step in expand(cases, Path(), config.only):
             warn(f"Timing {step.name}")
             first_run = _time(step, config)["wall_seconds"]  # it may have had to compile
@@ -41,13 +44,13 @@ def _time(step: Step, config: Config) -> dict[str, Any]:
     """With an empty store, so that a table is built and not loaded."""
     with tempfile.TemporaryDirectory() as scratch:
         common = [f"threads={config.cores}", f"seed={config.seed}", f"device={config.device}", "store=store"]
-        command = [sys.executable, "-P", "-m", "experiments.cli", step.stage, *common, *step.words]
+        command = [sys.executable, "-P", "-m", "experiments.cli", *step.stages, *common, *step.words]
         started = time.perf_counter()
         process = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)
         wall_seconds = time.perf_counter() - started
         if process.returncode:
             raise InputError(f"the case {step.name} failed:\n{process.stderr.strip()}")
-        [(_, manifest)] = find_runs(Path(scratch), step.stage)
+        [(_, manifest)] = find_runs(Path(scratch), *step.stages)
     measures = {key: manifest[key] for key in ("unit", "work", "seconds")}
     rate = manifest["work"] / manifest["seconds"]
     return measures | {"rate": rate, "peak_mb": manifest["peak_mb"], "wall_seconds": wall_seconds}

@@ -1,8 +1,8 @@
 """Test a domain against the contract, and a heuristic against its claims. Nothing is written."""
 
 from experiments.config import Config
-from experiments.config.choices import choose, facts_of
-from experiments.config.components import make_domain, resources
+from experiments.config.resolver import Resolver
+from experiments.measuring.resources import built
 from experiments.terminal import say
 from search.checking.checks import UnsoundDomain, check_domain
 from search.errors import InputError
@@ -10,14 +10,15 @@ from search.heuristic import Heuristic
 
 
 def run(config: Config) -> None:
+    resolver = Resolver.of(config)
     try:
-        _, domain = make_domain(config)
+        domain = resolver.domain
     except UnsoundDomain as unsound:  # the full check says more
-        domain = unsound.domain
-    choice = choose("heuristic", config.heuristic, facts_of(domain))
+        resolver.domain = domain = unsound.domain
+    component = resolver["heuristic"]
 
     def heuristic() -> Heuristic:
-        return choice.bind(**resources(config, domain))()
+        return built(config, resolver, component)
 
     say(domain.name)
     failed = []

@@ -4,7 +4,8 @@ import time
 from pathlib import Path
 
 from experiments.config import Config
-from experiments.config.components import make_domain, table_resources
+from experiments.config.resolver import Resolver
+from experiments.measuring.resources import table_resources
 from experiments.storage.files import cell, write_csv
 from experiments.storage.runs import RunFolder
 from experiments.terminal import say, show_table
@@ -17,10 +18,12 @@ _MOST_SHOWN = 100
 
 
 def run(config: Config) -> Path:
-    domain_name, domain = make_domain(config)
-    this = RunFolder.of(config, [domain_name], {**domain_record(domain), "depth": config.depth})
+    domain = (resolver := Resolver.of(config)).domain
+    this = RunFolder(
+        config, [resolver["domain"].name], {**domain_record(domain), "depth": config.depth}, resolver
+    )
     with this.claim(LAYERS):
-        if this.skips(LAYERS):
+        if this.skips():
             return this.folder
         started = time.perf_counter() - compile_seconds()
         layers = layer_counts(domain, config.depth, **table_resources(config))

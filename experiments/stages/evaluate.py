@@ -7,17 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from experiments.config import Config
-from experiments.config.choices import choose, facts_of
-from experiments.config.components import (
-    describe,
-    heuristic_settings,
-    make_domain,
-    resources,
-    table_resources,
-)
+from experiments.config.resolver import Resolver
 from experiments.inputs.formats import at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.measuring.quality import BY_DISTANCE, QUALITY, by_distance, overall, tally
+from experiments.measuring.resources import built, described, table_resources
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
 from experiments.storage.runs import RunFolder
@@ -31,18 +25,20 @@ _BATCH = 10_000  # instances, whose successors are held at once
 
 
 def run(config: Config) -> Path:
-    domain_name, domain = make_domain(config)
-    choice = choose("heuristic", config.heuristic, facts_of(domain))
+    if config.first and not config.instances:
+        raise InputError("first takes part of the instances, and evaluate was given none")
+    resolver = Resolver.of(config)
+    domain, choice = resolver.domain, resolver["heuristic"]
     instances = None if config.instances is None else load_instances(config, domain)
     settings = {
         "domain": domain.identity,
-        "heuristic": heuristic_settings(choice, domain),
+        "heuristic": resolver.pinned(choice).settings,
         "instances": instances and instances.settings,
         "label": config.label,
     }
-    this = RunFolder.of(config, [domain_name, choice.name], settings)
+    this = RunFolder(config, [resolver["domain"].name, choice.name], settings, resolver)
     with this.claim(QUALITY, BY_DISTANCE):
-        if this.skips(QUALITY):
+        if this.skips():
             return this.folder
         batches: Iterable[tuple[Array, ...]]
         if instances:
@@ -52,13 +48,19 @@ def run(config: Config) -> Path:
         else:
             advice = "give instances= with optima to evaluate on a sample"
             batches = distance_table(domain, advice=advice, **table_resources(config)).batches()
-        heuristic = choice.bind(**resources(config, domain))()
+        heuristic = built(config, resolver, choice)
         started = time.perf_counter()
         totals = tally(heuristic, batches)
         seconds, quality = time.perf_counter() - started, overall(totals)
-        facts = describe(config, domain, choice, heuristic)
+        facts = described(config, resolver, choice, heuristic)
         facts["instances"] = instances.name if instances else "all states"
-        this.record(**facts, work=int(quality["states"]), unit="states", seconds=seconds)
+        this.record(
+            **facts,
+            work=int(quality["states"]),
+            unit="states",
+            seconds=seconds,
+            figures={name: float(value) for name, value in quality.items()},
+        )
         write_csv(this.folder / BY_DISTANCE, by_distance(totals).to_dict("records"))
         write_csv(this.folder / QUALITY, [{"heuristic": choice.name, **quality, "label": facts["label"]}])
     show_table(readable([{"label": facts["label"], **quality}]))

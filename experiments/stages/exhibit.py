@@ -22,7 +22,7 @@ def run(config: Config) -> None:
         raise InputError(f"exhibit needs topic= one of {', '.join(_TOPICS)}")
     if config.topic not in _TOPICS:
         raise unknown("topic", config.topic, _TOPICS)
-    this = RunFolder.of(
+    this = RunFolder(
         config, [config.topic], {key: getattr(config, key) for key in ("topic", "first", "seed")}
     )
     with this.claim(TABLE, *FIGURES.values(), fresh=True):

@@ -1,7 +1,7 @@
 """Download public instance sets for use offline: all of them, or those of `instances` and `domain`."""
 
 from experiments.config import Config
-from experiments.config.components import make_domain
+from experiments.config.resolver import Resolver
 from experiments.inputs.public import SETS, download, sources_for
 from experiments.options import unknown
 from experiments.terminal import say
@@ -15,7 +15,7 @@ def run(config: Config) -> None:
     elif name not in SETS:
         raise unknown("instance set", name, SETS)
     else:
-        sources = sources_for(name, make_domain(config)[1]) if config.domain else SETS[name]
+        sources = sources_for(name, Resolver.of(config).domain) if config.domain else SETS[name]
     if not sources:
         say(f"No public set is for domain={config.domain['name']}.")
     for source in {source["file"]: source for source in sources}.values():

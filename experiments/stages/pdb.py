@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from experiments.config import Config
-from experiments.config.choices import choose, facts_of
-from experiments.config.components import describe, make_domain, resources
+from experiments.config.resolver import Resolver
+from experiments.measuring.resources import built, described, table_resources
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
 from experiments.storage.runs import RunFolder
-from experiments.storage.store import Store
 from experiments.terminal import say, show_table
 from heuristics.exact import count_layers
 from search.domain import Array
@@ -21,22 +20,25 @@ TABLES = "tables.csv"
 
 
 def run(config: Config) -> Path:
-    domain_name, domain = make_domain(config)
-    choice = choose("heuristic", {"name": "pdb", **config.heuristic}, facts_of(domain))
-    this = RunFolder.of(config, [domain_name], {"domain": domain.identity, "heuristic": choice.settings})
+    resolver = Resolver.of(config)
+    domain, choice = resolver.domain, resolver["heuristic"]
+    settings = {"domain": domain.identity, "heuristic": choice.settings}
+    this = RunFolder(config, [resolver["domain"].name], settings, resolver)
     rows: list[dict[str, Any]] = []
 
     def listing_source(spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, float]:
-        table, seconds = Store(config.store).table(spec, build)
+        table, seconds = table_resources(config, choice)["source"](spec, build)
         rows.append(_summary(spec, table) | {"bytes": table.nbytes, "build_seconds": seconds})
         return table, seconds
 
     with this.claim(TABLES):
-        heuristic = choice.bind(**resources(config, domain) | {"source": listing_source})()
+        heuristic = built(config, resolver, choice, source=listing_source)
         if not rows:
             raise InputError(f"heuristic={choice.name} has no tables to build")
         work, seconds = (sum(row[name] for row in rows) for name in ("entries", "build_seconds"))
-        this.record(**describe(config, domain, choice, heuristic), work=work, unit="entries", seconds=seconds)
+        this.record(
+            **described(config, resolver, choice, heuristic), work=work, unit="entries", seconds=seconds
+        )
         write_csv(this.folder / TABLES, rows)
     show_table(readable(rows))
     say(f"{domain.name}: {choice.label} is in {config.store}\nTables: {this.folder / TABLES}")

@@ -11,7 +11,8 @@ from experiments.reporting import exhibits, tables
 from experiments.reporting.contents import contents
 from experiments.reporting.jobs import find_jobs
 from experiments.reporting.output import csv_files
-from experiments.reporting.output.documents import PAGE, write_documents
+from experiments.reporting.output.documents import PAGE, documents
+from experiments.reporting.output.folder import publish
 from experiments.reporting.parts import Part
 from experiments.reporting.sections import comparisons
 from experiments.reporting.statistics.pairs import require_baseline
@@ -21,7 +22,7 @@ from search.errors import InputError
 _TERMINAL_ROWS = 40
 
 
-def run(config: Config) -> None:
+def run(config: Config) -> Path:
     write(
         config.runs,
         config.out or config.runs,
@@ -29,6 +30,7 @@ def run(config: Config) -> None:
         baseline=config.baseline,
         cores=config.cores,
     )
+    return config.out or config.runs
 
 
 def write(
@@ -55,9 +57,9 @@ def write(
         raise InputError(f"runs={runs} holds no run of solve or evaluate")
     words = {"runs": runs, "out": out != runs and out, "baseline": baseline}
     rebuild = shlex.join(["hstar", "report", *(f"{key}={value}" for key, value in words.items() if value)])
-    csv_files.write_summary(out, sections, [each.pairs for each in made], rebuild)
-    csv_files.write_runs(out, jobs, runs)
-    write_documents(out, title, notes, parts, rebuild)
+    files = csv_files.summaries(sections, [each.pairs for each in made], rebuild)
+    files |= csv_files.list_of_runs([*jobs, *(job for each in sections for job in each.repeats)], runs)
+    publish(out, files | documents(title, notes, parts, rebuild))
     _show(parts.values())
     if any(picture.lacks_font for part in parts.values() for picture in part.pictures):
         warn("No font here has all the labels' characters. The page shows them; the PNG and PDF do not.")

@@ -1,60 +1,69 @@
 """Search for the solution of each instance."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from experiments.config import Config
-from experiments.config.choices import Choice, choose, facts_of
-from experiments.config.components import describe, heuristic_settings, make_domain, resources
+from experiments.config.resolver import Resolver
 from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.measuring.outcomes import in_words, total
 from experiments.measuring.parallel import search_all
-from experiments.storage.results import RESULTS, ROW_FILES, Results, result_row
-from experiments.storage.runs import CIRCUMSTANCES, RunFolder, throughout
+from experiments.measuring.resources import built, described, labels, resources
+from experiments.storage.manifests import CIRCUMSTANCES, throughout
+from experiments.storage.results import INSTANCES, RESULTS, ROW_FILES, Results, Row, result_row
+from experiments.storage.runs import RunFolder
 from experiments.storage.solutions import SOLUTIONS, Samples
 from experiments.terminal import progress_bar, say
-from search.domain import Domain
+from search.component import Component
 from search.errors import InputError
 from search.heuristic import Heuristic
 from search.result import Limits, Result, Status
+from search.support.machine import free_megabytes
 
 
 def run(config: Config) -> Path:
-    domain_name, domain = make_domain(config)
-    instances = load_instances(config, domain)
-    heuristic = choose("heuristic", config.heuristic, facts_of(domain))
-    search = choose("search", config.search, facts_of(domain) | {"heuristic": heuristic.name})
+    resolver = Resolver.of(config)
+    domain, instances = resolver.domain, load_instances(config, resolver.domain)
+    heuristic, search = resolver["heuristic"], resolver["search"]
     if not search.takes("heuristic"):
-        heuristic = choose("heuristic", {"name": "zero"}, {})
+        heuristic = resolver.used["heuristic"] = resolver.heuristic("zero")
     settings = {
         "domain": domain.identity,
-        "heuristic": heuristic_settings(heuristic, domain),
-        "search": search.settings,
+        "heuristic": resolver.pinned(heuristic).settings,
+        "search": resolver.pinned(search).settings,
         "instances": instances.settings,
         "limits": vars(config.limits),
         **{key: getattr(config, key) for key in ("seed", "threads", "device", "label")},
     }
     if config.part:
         settings["shard"], instances = config.part, _shard(instances, *config.part)
-    this = RunFolder.of(config, [domain_name, heuristic.name, search.name], settings)
-    with this.claim(SOLUTIONS, self_checked=ROW_FILES, fresh=config.state is not None and not config.swept):
-        results = Results(this.folder, domain, instances.items)
-        threads = this.earlier.get("threads", config.cores) if results.by_index else config.cores
-        if threads > config.cores and config.limits.memory_mb is None:
-            results.forget(Status.MEMORY_LIMIT)  # each of fewer threads has more memory
+    this = RunFolder(config, [resolver["domain"].name, heuristic.name, search.name], settings, resolver)
+    is_lone_state = config.state is not None and not config.swept
+    with this.claim(SOLUTIONS, self_checked=(*ROW_FILES, INSTANCES), fresh=is_lone_state):
+        results = Results(this.folder, domain, instances.items, goes_on=not this.replacing)
+        if config.limits.memory_mb is None:
+            lacking = len(instances.items) - len(results.by_index) + _count(results.rows, Status.MEMORY_LIMIT)
+            results.forget_below(_memory_share(config, min(config.cores, max(lacking, 1))))
         say(f"{domain.name}: heuristic={heuristic.label}, search={search.label}")
         if search.note:
             say(search.note)
         if results.by_index:
-            count = f"{len(results.by_index)} of {len(instances.items)}"
+            threads = this.earlier.get("threads", config.cores)
             source = "an earlier run" + f" with threads={threads}" * (threads != config.cores)
-            say(f"Keeping {count} rows from {source}; overwrite=true would solve them again.")
+            this.say_kept(
+                f"{len(results.by_index)} of {len(instances.items)} rows from {source}", "solve them again"
+            )
         try:
             if len(results.by_index) < len(instances.items):
-                _solve(this, domain, heuristic, search, instances, results)
+                _solve(this, resolver, instances, results)
         finally:
             results.save()
-    say(in_words(results.rows))
+        rows = results.rows
+        this.is_final = config.limits.memory_mb is not None or not _count(rows, Status.MEMORY_LIMIT)
+        this.amend(**labels(config, heuristic, search), figures=_figures(rows))
+        this.amend(work=total(rows, "generated"), unit="generated", seconds=total(rows, "seconds"))
+    say(in_words(rows))
     say(f"Results: {this.folder / RESULTS}")
     return this.folder
 
@@ -68,42 +77,62 @@ def _shard(instances: InstanceSet, number: int, count: int) -> InstanceSet:
     return replace(instances, items=instances.items[number - 1 :: count])
 
 
-def _solve(
-    this: RunFolder, domain: Domain, choice: Choice, search: Choice, instances: InstanceSet, results: Results
-) -> None:
-    config, items = this.config, instances.items
+def _memory_share(config: Config, workers: int) -> float:
+    return config.limits.memory_mb or free_megabytes() / (workers * config.jobs_at_once)
+
+
+def _solve(this: RunFolder, resolver: Resolver, instances: InstanceSet, results: Results) -> None:
+    config, domain, items, search = this.config, resolver.domain, instances.items, resolver["search"]
     starts = {index: item.state for index, item in enumerate(items) if index not in results.by_index}
     workers = min(config.cores, len(starts))
-    supplied = resources(config, domain)
-    heuristic = choice.bind(**supplied)()
-    ready = search.built(**supplied)
-    find = ready.bind(domain=domain, heuristic=heuristic, threads=config.cores // workers)
-    used = [heuristic, *(option for option in ready.options.values() if isinstance(option, Heuristic))]
-    values = heuristic(instances.states).tolist()
-    limits = " ".join(f"limits.{key}={value:,.15g}" for key, value in vars(config.limits).items() if value)
-    facts = describe(config, domain, choice, heuristic) | {
+    heuristic = built(config, resolver, resolver["heuristic"])
+    ready = search.mapped(lambda part: built(config, resolver, part), Component)
+    supplied = resources(config, resolver, search) | {
+        "heuristic": heuristic,
+        "threads": config.cores // workers,
+    }
+    others = (option for option in ready.options.values() if isinstance(option, Heuristic))
+    values, memory = heuristic(instances.states).tolist(), _memory_share(config, workers)
+    facts = described(config, resolver, resolver["heuristic"], heuristic, *others) | {
         "instances": instances.name,
-        "bytes": sum(each.nbytes for each in used),
-        "build_seconds": sum(each.build_seconds for each in used),
         "unit_costs": domain.unit_costs,
         "search": search.name,
-        "search_label": f"{search.label} {limits}".strip(),
     }
     if config.part:
         facts["shard"] = config.part
     if results.by_index:
         facts |= {f"earlier_{key}": throughout(this.earlier, key) for key in CIRCUMSTANCES}
-    this.record(**facts)
-    samples = Samples(this.folder, domain)
+
+    @cache
+    def begun() -> Samples:
+        this.record(**facts)
+        return Samples(this.folder, domain)
+
+    if not this.earlier:  # otherwise not before a search has shown that it takes its keys
+        begun()
     with progress_bar(
         "Solving", len(results.by_index), len(items), alone=config.jobs_at_once == 1
     ) as advance:
 
         def finished(index: int, result: Result) -> None:
-            samples.offer(index, items[index], result)  # first, since a kept row is not searched again
-            results.add(index, result_row(domain, items[index], values[index], result))
+            begun().offer(index, items[index], result)  # first, since a kept row is not searched again
+            results.add(index, result_row(domain, items[index], values[index], result, memory))
             advance()
 
-        search_all(find, starts, Limits(**vars(config.limits)), workers, finished, config.jobs_at_once)
-    rows = results.rows
-    this.record(**facts, work=total(rows, "generated"), unit="generated", seconds=total(rows, "seconds"))
+        limits = Limits(**vars(config.limits))
+        if workers * config.jobs_at_once > 1:
+            limits = replace(limits, memory_mb=memory)
+        search_all(ready.bind(**supplied), starts, limits, workers, finished)
+
+
+def _count(rows: list[Row], status: Status) -> int:
+    return sum(row["status"] == status for row in rows)
+
+
+def _figures(rows: list[Row]) -> dict[str, float | None]:
+    """For `objective`. A mean over just the solved instances would reward failing on the hard ones."""
+    unsolved = len(rows) - _count(rows, Status.SOLVED)
+    names = ("cost", "generated", "expanded", "seconds")
+    return {"unsolved": unsolved} | {
+        name: None if unsolved else total(rows, name) / len(rows) for name in names
+    }

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from experiments.config import Config
-from experiments.config.choices import read_conf
-from experiments.config.components import make_domain, table_resources
+from experiments.config import Config, read_conf
+from experiments.config.resolver import Resolver
+from experiments.measuring.resources import table_resources
 from experiments.options import construct
 from experiments.storage.files import folder_name
 from experiments.storage.runs import RunFolder
@@ -26,13 +26,14 @@ _NAMING = ("domain.", "train.", "model", "target", "seed")
 
 
 def run(config: Config) -> Path:
-    domain_name, domain = make_domain(config)
+    resolver = Resolver.of(config)
+    domain = resolver.domain
     budget, model, target = settings_of(config)
-    this = _named(config, domain_name, grouped_settings(domain, budget, model, target, config.seed))
+    this = _named(config, resolver, grouped_settings(domain, budget, model, target, config.seed))
     from train.distributed import is_leader, share_of
     from train.loop import train  # after the checks, since torch takes a second to import
 
-    config = replace(config, threads=config.threads or share_of(config.cores))
+    this.config = config = replace(config, threads=config.threads or share_of(config.cores))
     with this.claim() if is_leader() else nullcontext():
         folder = train(
             domain,
@@ -49,9 +50,7 @@ def run(config: Config) -> Path:
         if is_leader():
             facts = read_manifest(folder / MANIFEST, FORMAT)
             if (this.earlier.get("settings"), this.earlier.get("work")) != (this.settings, facts["states"]):
-                replace(this, config=config).record(
-                    domain=domain.name, work=facts["states"], unit="states", seconds=facts["seconds"]
-                )
+                this.record(domain=domain.name, work=facts["states"], unit="states", seconds=facts["seconds"])
             if "compile_seconds" in facts:
                 seconds, preparation = facts["seconds"], facts["compile_seconds"]
                 say(f"Training took {seconds} s, and compilation and set-up {preparation} s.")
@@ -70,7 +69,7 @@ def settings_of(config: Config) -> tuple[TrainSettings, ModelSettings, TargetSet
     return budget, model, construct(TargetSettings, implied | config.target, "target.")
 
 
-def _named(config: Config, domain_name: str, settings: dict[str, Any]) -> RunFolder:
+def _named(config: Config, resolver: Resolver, settings: dict[str, Any]) -> RunFolder:
     """TensorBoard calls a run by its folder, so that spells out what was swept, or else what was typed.
 
     The digest at its end finds the run again, whichever command began it.
@@ -78,10 +77,13 @@ def _named(config: Config, domain_name: str, settings: dict[str, Any]) -> RunFol
     machine = {key: value for key, value in config.swept.items() if key in ("threads", "device")}
     shown = {k: v for k, v in (config.swept or config.overrides).items() if k.startswith(_NAMING)} | machine
     words = (f"{key.rpartition('.')[2]}={value}" for key, value in shown.items())
-    name = folder_name("-".join([domain_name, *words]))  # its list of runs is narrow, and wraps at hyphens
-    this = RunFolder.of(config, [name[:90]], settings | machine)
+    name = folder_name(
+        "-".join([resolver["domain"].name, *words])
+    )  # its list of runs is narrow, and wraps at hyphens
+    this = RunFolder(config, [name[:90]], settings | machine, resolver)
     twins = [] if config.out else sorted(this.folder.parent.glob(f"*-{this.folder.name[-8:]}"))
-    return replace(this, folder=twins[0]) if twins else this
+    this.folder = twins[0] if twins else this.folder
+    return this
 
 
 def _truth(config: Config, domain: Domain) -> Heuristic | None:

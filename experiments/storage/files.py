@@ -1,4 +1,4 @@
-"""Writing CSV files, and naming folders by what they hold."""
+"""Writing CSV files, keeping altered ones, and naming folders by what they hold."""
 
 import csv
 import io
@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from search.support.files import digest, write_bytes
+from search.support.files import checksum, digest, write_bytes
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -36,12 +36,21 @@ def cell(value: Any) -> str:
         return ""
     if isinstance(value, str):
         return "'" + value if _FORMULA.match(value) else value
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):  # a whole cost keeps every digit; the last digits of any other are rounding
+        return f"{value:.17g}" if value.is_integer() else f"{value:.15g}"
+    return str(value)
 
 
 def cell_text(text: str) -> str:
     """The text that `cell` was given."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def keep_aside(path: Path) -> Path:
+    """A copy beside it, of a file that is about to be replaced and is not as hstar wrote it."""
+    kept = path.with_name(f"damaged-{checksum(path)[:8]}{path.suffix}")
+    write_bytes(kept, path.read_bytes())
+    return kept
 
 
 def folder_name(text: str) -> str:

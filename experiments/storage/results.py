@@ -12,22 +12,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from experiments.inputs.formats import Instance
-from experiments.storage.files import cell, cell_text, csv_text, write_csv, write_text
+from experiments.inputs.formats import Instance, refuted
+from experiments.storage.files import cell, cell_text, csv_text, keep_aside, write_csv, write_text
 from experiments.terminal import warn
 from search.domain import Domain
 from search.errors import InputError
-from search.result import Improvement, Result
-from search.support.files import checksum, digest, naming, sealed, unsealed, write_bytes
+from search.result import Improvement, Result, Status
+from search.support.files import digest, naming, sealed, unsealed
 
 RESULTS, JOURNAL, INSTANCES = "results.csv", "unfinished.jsonl", "instances.csv"
 CHECKSUMS = "results.checksums"
-ROW_FILES = (RESULTS, JOURNAL, INSTANCES, CHECKSUMS)
+ROW_FILES = (RESULTS, JOURNAL, CHECKSUMS)
 Row = dict[str, str]
 csv.field_size_limit(2**31 - 1)  # a greedy solution may have more moves than the default allows
 
 
-def result_row(domain: Domain, instance: Instance, h: float, result: Result) -> Row:
+def result_row(domain: Domain, instance: Instance, h: float, result: Result, memory_mb: float) -> Row:
     values: dict[str, Any] = {
         "id": instance.id,
         "status": str(result.status),
@@ -51,6 +51,8 @@ def result_row(domain: Domain, instance: Instance, h: float, result: Result) -> 
     }
     if instance.tolerance is not None:
         values["tolerance"] = instance.tolerance
+    if result.status == Status.MEMORY_LIMIT:
+        values["memory_mb"] = round(memory_mb, 3)
     if result.proved_optimal:
         values["lower_bound"] = result.cost  # to the last digit
     return {name: cell_text(cell(value)) for name, value in values.items()}
@@ -61,15 +63,14 @@ def read_improvements(text: str) -> list[Improvement]:
 
 
 class Results:
-    """The finished rows of a run, those of earlier attempts included."""
+    """The finished rows of a run. If it `goes_on`, those of earlier attempts too."""
 
-    def __init__(self, folder: Path, domain: Domain, instances: Sequence[Instance]) -> None:
+    def __init__(self, folder: Path, domain: Domain, instances: Sequence[Instance], goes_on: bool) -> None:
         self._folder = folder
-        rows, damaged = _checked_rows(folder)
+        rows, damaged = _checked_rows(folder) if goes_on else ([], [])
         earlier = {(row["id"], row["state"]): row for row in rows}
         if damaged:
-            kept = folder / f"damaged-{checksum(folder / RESULTS)[:8]}.csv"
-            write_bytes(kept, (folder / RESULTS).read_bytes())
+            kept = keep_aside(folder / RESULTS)
             warn(
                 f"{_damage(folder, damaged)}. Such rows are solved again, and the file is kept as {kept.name}"
             )
@@ -85,8 +86,13 @@ class Results:
         """In input order."""
         return [self.by_index[index] for index in sorted(self.by_index)]
 
-    def forget(self, status: str) -> None:
-        self.by_index = {index: row for index, row in self.by_index.items() if row["status"] != status}
+    def forget_below(self, memory_mb: float) -> None:
+        """The rows that ran out of clearly less memory than this. What is free varies a little."""
+        self.by_index = {
+            index: row
+            for index, row in self.by_index.items()
+            if row["status"] != Status.MEMORY_LIMIT or 1.1 * float(row.get("memory_mb") or 0) >= memory_mb
+        }
 
     def add(self, index: int, row: Row) -> None:
         self.by_index[index] = row
@@ -96,19 +102,21 @@ class Results:
     def save(self) -> None:
         """Moves the journal's rows into results.csv, and lists the optima that are now known."""
         if rows := self.rows:
-            blanks = {name: "" for row in rows for name in row}  # older rows lack some; few have a tolerance
+            blanks = {name: "" for row in rows for name in row}  # few have a tolerance or a memory limit
             rows = [blanks | row for row in rows]
             table = csv_text(rows)
             write_text(self._folder / CHECKSUMS, "\n".join([*map(_row_checksum, rows), digest(table), ""]))
             write_text(self._folder / RESULTS, table)
             write_csv(self._folder / INSTANCES, list(map(_with_best_optimum, rows)))
-        (self._folder / JOURNAL).unlink(missing_ok=True)
+            (self._folder / JOURNAL).unlink(missing_ok=True)
 
 
 def _with_best_optimum(row: Row) -> Row:
-    """The row of instances.csv: a proved cost, which is exact, or else the listed one."""
-    if row["cost"] == row["lower_bound"]:
-        row = row | {"optimal": row["cost"]} | dict.fromkeys(row.keys() & {"tolerance"}, "")
+    """The row of instances.csv: a proved cost, which is exact, or else the listed one, unless it is wrong."""
+    proved = row["cost"] == row["lower_bound"]
+    numbers = (float(row.get(name) or "nan") for name in ("optimal", "tolerance", "cost", "lower_bound"))
+    if proved or (row["optimal"] and refuted(*numbers)):
+        row = row | {"optimal": row["cost"] * proved} | dict.fromkeys(row.keys() & {"tolerance"}, "")
     return {name: row[name] for name in ("id", "state", "optimal", "tolerance") if name in row}
 
 

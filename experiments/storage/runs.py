@@ -1,158 +1,206 @@
-"""A run's folder: its name, its manifest, and the rule that changed settings never reuse or overwrite it."""
+"""A run's folder: its name, its manifest, and the rules for reusing or replacing what lies in it."""
 
 import json
 import resource
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from experiments.config import Config
-from experiments.storage.files import folder_name
+from experiments.config.overrides import escaped
+from experiments.config.resolver import Resolver
+from experiments.stages.catalogue import keys_read_by
+from experiments.storage.files import folder_name, keep_aside, write_text
+from experiments.storage.identity import Settings, changed_settings
+from experiments.storage.manifests import FORMAT, SUFFIX, altered_outputs, throughout
 from experiments.storage.store import locked
 from experiments.terminal import say, warn
 from search.errors import InputError
-from search.support.difference import differences
-from search.support.files import checksum, digest, read_manifest, remove_drafts, write_json
+from search.support.files import OtherFormat, checksum, digest, read_manifest, remove_drafts, write_json
 from search.support.machine import MEGABYTE
-from search.support.provenance import code_version, hardware
+from search.support.provenance import code_version, hardware, same_code
+from search.user_code.reads import Reads, altered, watching_reads
 
-FORMAT = 1
-SUFFIX, JOB_SUFFIX = ".run.json", ".job.json"
-CIRCUMSTANCES = ("threads", "hardware", "code_version")  # that may change when a run goes on
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+_RERUN = "# The resolved config of this run. To run it again: hstar {} --config-path THIS_FOLDER"
 
 
 class Checked(Exception):
-    """Ends a stage whose config is `check_only`, with its manifest if that has the same settings."""
+    """Ends a stage whose config is `check_only`, and says whether its run is finished."""
 
 
-@dataclass(frozen=True)
 class RunFolder:
-    config: Config
-    folder: Path
-    settings: dict[str, Any]  # JSON: all that decides the outputs
+    """A stage `claim`s it, does its work, and `record`s it before it writes anything there.
 
-    @classmethod
-    def of(cls, config: Config, names: Sequence[str], settings: dict[str, Any]) -> "RunFolder":
+    Old results are removed by that `record`, so a command that turns out to be wrong leaves them alone.
+    """
+
+    def __init__(
+        self, config: Config, names: Sequence[str], settings: Settings, resolver: Resolver | None = None
+    ) -> None:
         """Without `out`, the folder is named by `names`, for people, and a digest of the settings."""
-        named_by = settings if "threads" in config.swept else _at_any_threads(settings)
-        name = folder_name("-".join([*names, digest(named_by)[:8]]))
-        return cls(config, config.out or Path("runs", config.stage, name), json.loads(json.dumps(settings)))
+        self.config, self.settings = config, json.loads(json.dumps(settings))
+        self._resolver = resolver or Resolver.of(config)
+        shared = {"threads": None} if "instances" in settings and "threads" not in config.swept else {}
+        named_by = settings | {key: None for key in shared if key in settings}
+        self.folder = config.out or Path(
+            "runs", config.stage, folder_name("-".join([*names, digest(named_by)[:8]]))
+        )
+        self.earlier: dict[str, Any] = {}  # the manifest that an earlier run left
+        self.replacing = False  # whether that run's results are to go
+        self.is_final = True  # a stage clears this if the same command might still get further
+        self._outputs: list[Path] = []
+        self._sealed: list[Path] = []
+        self._manifest: dict[str, Any] = {}
+        self._reads: Reads | None = None
 
     @property
     def manifest(self) -> Path:
         return self.folder / f"{self.config.stage}{SUFFIX}"
 
-    @cached_property
-    def earlier(self) -> dict[str, Any]:
-        """The manifest that an earlier run left, if any. Ask inside `claim`, before `record`."""
-        return read_manifest(self.manifest, FORMAT) if self.manifest.exists() else {}
+    @property
+    def is_finished(self) -> bool:
+        """The one test of whether there is nothing left to do here."""
+        listed = self.earlier.get("checksums", {})
+        is_done = "checksums" in self.earlier and self.earlier.get("finished", True) and not self.replacing
+        is_same = is_done and not self.changes and self.earlier["settings"].get("label") == self.config.label
+        return bool(is_same) and not altered({str(self.folder / name): each for name, each in listed.items()})
+
+    @property
+    def changes(self) -> list[str]:
+        """How the earlier run differs from this one."""
+        files = [f"the file {path} has changed" for path in altered(self.earlier.get("reads", {}))]
+        return [*changed_settings(self.earlier["settings"], self.settings), *files] if self.earlier else []
 
     @contextmanager
     def claim(self, *outputs: str, self_checked: Sequence[str] = (), fresh: bool = False) -> Iterator[None]:
-        """Locks the folder. The files left in it have the same settings; if `fresh`, none are left.
+        """Locks the folder, or refuses it if it holds other results. If `fresh`, none are reused.
 
-        The manifest keeps the checksums of the `outputs`, and an altered one is removed. `self_checked` are
-        further files, which the stage mends piece by piece.
+        The manifest keeps the checksums of the `outputs`, and an altered one is made again. `self_checked`
+        are further files, which the stage mends piece by piece.
         """
+        self._sealed = [self.folder / name for name in outputs]
+        self._outputs = [*(self.folder / name for name in self_checked), *self._sealed]
         if self.config.check_only:
-            raise Checked(None if self._changes() else self.manifest)
-        with locked(self.folder / f".{self.config.stage}.lock"):
-            self._clear([self.folder / name for name in (*self_checked, *outputs)], fresh)
-            yield
-            if sums := {n: checksum(self.folder / n) for n in outputs if (self.folder / n).exists()}:
-                manifest = read_manifest(self.manifest, FORMAT)
-                if manifest.get("checksums") != sums:
-                    write_json(self.manifest, manifest | {"checksums": sums})
+            self._read_earlier()
+            raise Checked(self.is_finished)
+        with locked(self.folder / f".{self.config.stage}.lock"), ExitStack() as stack:
+            self._read_earlier()
+            self._require_usable()
+            self.replacing |= fresh
+            if self._has_users_code:
+                self._reads = stack.enter_context(watching_reads([self.folder, self.config.store]))
+            try:
+                yield
+            except BaseException:
+                self.is_final = False
+                raise
+            finally:
+                self._seal()
 
-    def skips(self, last_output: str) -> bool:
+    def skips(self) -> bool:
         """Inside `claim`: whether this is a job of a sweep, and was finished before."""
-        last = self.folder / last_output
-        if not (self.config.swept and last.exists()):
-            return False
-        if finished := all((self.folder / name).exists() for name in self.earlier.get("checksums", ())):
-            say(f"Keeping {last}; overwrite=true would make it again.")
-        return finished
+        if skipped := bool(self.config.swept) and self.is_finished:
+            self.say_kept(f"{self._sealed[0]}", "make it again")
+        return skipped
+
+    def say_kept(self, what: str, redo: str) -> None:
+        versions = throughout(self.earlier, "code_version")
+        other = f" hstar's code has changed since: it was {' and '.join(versions)}, and is {code_version()}."
+        say(
+            f"Keeping {what}; overwrite=true would {redo}."
+            + other * (not same_code([*versions, code_version()]))
+        )
 
     def record(self, **facts: Any) -> None:
         """Write the manifest. Call it before the outputs are written, so that none is ever without one."""
-        manifest = {
+        if not self._manifest:
+            self._clear()
+            self._write_config()
+        self._manifest = {
             "format": FORMAT,
             **self.config.origin,
             "settings": self.settings,
             **facts,
             "threads": self.config.cores,
-            "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES / MEGABYTE,
             "code_version": code_version(),
             "hardware": hardware(),
+            "launch": self.config.launch,
         }
-        write_json(self.manifest, manifest)
+        self._write_manifest(finished=False)
 
-    def _clear(self, paths: list[Path], fresh: bool) -> None:
-        """Removes what this run must not build on."""
-        present = list(filter(Path.exists, paths))
-        if present and not self.config.overwrite and (changed := self._changes()):
+    def amend(self, **facts: Any) -> None:
+        """Add to this run's manifest, or to that of the finished run which it keeps."""
+        self._manifest = (self._manifest or self.earlier) | {"settings": self.settings, **facts}
+
+    @property
+    def _has_users_code(self) -> bool:
+        parts = (part for component in self._resolver.used.values() for part in component.walk())
+        return (
+            any(part.is_users for part in parts)
+            or "_code_" in str(self.settings)
+            or "code" in self.settings.get("domain", {})
+        )
+
+    def _read_earlier(self) -> None:
+        asked = self.config.retrain if self.config.stage == "train" else self.config.overwrite
+        try:
+            self.earlier = read_manifest(self.manifest, FORMAT) if self.manifest.exists() else {}
+        except InputError as error:
+            if not asked or isinstance(error, OtherFormat):
+                raise
+        self.replacing = asked and self.earlier.get("launch") != self.config.launch
+
+    def _require_usable(self) -> None:
+        present = next(filter(Path.exists, self._outputs), None)
+        if present and not self.manifest.exists():
             raise InputError(
-                f"{present[0]} was made with other settings ({changed}). "
+                f"{present} is not from a run of hstar, which would have left {self.manifest.name}. "
+                "Choose another out=."
+            )
+        if present and not self.replacing and (changed := self.changes):
+            raise InputError(
+                f"{present} was made with other settings ({'; '.join(changed)}). "
                 "Choose another out=, or replace it with overwrite=true."
             )
-        if fresh or self.config.overwrite:
-            for path in present:
+        self.replacing |= bool(self._outputs and self.changes)  # an empty run leaves nothing to go on from
+        for path in altered_outputs(self.folder, self.earlier):
+            if path in self._sealed:
+                warn(
+                    f"{path} is not as hstar wrote it. It is made again, and kept as {keep_aside(path).name}"
+                )
                 path.unlink()
-        elif present:
-            for path in _altered(self.folder, self.earlier):
-                warn(f"{path} is damaged, and is left out or made again")
-                path.unlink()
-        for path in (*paths, self.manifest):
+
+    def _clear(self) -> None:
+        for path in self._outputs if self.replacing else ():
+            if path.exists() and (not self.earlier or path in altered_outputs(self.folder, self.earlier)):
+                keep_aside(path)
+            path.unlink(missing_ok=True)
+        for path in (*self._outputs, self.manifest):
             remove_drafts(path)
 
-    def _changes(self) -> str:
-        if not self.manifest.exists():
-            return f"{self.manifest.name} is missing"
-        both = self.earlier.get("settings") or {}, self.settings
-        old, new = (_at_any_threads(_migrated(settings)) for settings in both)
-        return "; ".join(differences(old, new).values())
+    def _seal(self) -> None:
+        if self._manifest:
+            sums = {path.name: checksum(path) for path in self._outputs if path.exists()}
+            own = {path.name for path in self._outputs} - {path.name for path in self._sealed}
+            self._write_manifest(checksums=sums, self_checked=sorted(own), finished=self.is_final)
 
+    def _write_manifest(self, **more: Any) -> None:
+        kept = {} if self.replacing else self.earlier.get("reads", {})
+        reads = kept | (self._reads.checksums if self._reads else {})
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES / MEGABYTE
+        manifest = {"peak_mb": peak} | self._manifest | more | ({"reads": reads} if reads else {})
+        if manifest != self.earlier or not self.manifest.exists():
+            write_json(self.manifest, manifest)
 
-def throughout(manifest: Mapping[str, Any], key: str) -> list[Any]:
-    """Each value that one of the `CIRCUMSTANCES` has had while the run's rows were made."""
-    return sorted({manifest[key], *manifest.get(f"earlier_{key}", ())})
-
-
-def find_runs(root: Path, stage: str) -> list[tuple[Path, dict[str, Any]]]:
-    """The folder and manifest of each run of that stage at or below `root`."""
-    runs = [(path.parent, read_manifest(path, FORMAT)) for path in sorted(root.rglob(stage + SUFFIX))]
-    for folder, manifest in runs:
-        for path in _altered(folder, manifest):
-            raise InputError(f"{path} is damaged. Its command mends it: {manifest['command']}")
-    return runs
-
-
-def find_gaps(root: Path) -> list[tuple[Path, dict[str, Any]]]:
-    """The folder and record of each job of a sweep whose `status` is `planned` or `failed`."""
-    jobs = ((path.parent, read_manifest(path, FORMAT)) for path in sorted(root.rglob("*" + JOB_SUFFIX)))
-    return [(folder, record) for folder, record in jobs if record["status"] != "finished"]
-
-
-def _altered(folder: Path, manifest: dict[str, Any]) -> list[Path]:
-    listed = {folder / name: expected for name, expected in manifest.get("checksums", {}).items()}
-    return [
-        path for path in listed if path.parent == folder and path.is_file() and checksum(path) != listed[path]
-    ]
-
-
-def _at_any_threads(settings: dict[str, Any]) -> dict[str, Any]:
-    """Threads change a search's time but not its answer, so a solve may go on with more or fewer."""
-    return settings | {"threads": None} if "instances" in settings and "threads" in settings else settings
-
-
-def _migrated(settings: dict[str, Any]) -> dict[str, Any]:
-    """Older runs say `additive: true` where newer ones leave it to the tiles, which means the same."""
-    heuristic = settings.get("heuristic", {})
-    if heuristic.get("additive") and settings["domain"].get("domain") == "tiles":
-        return settings | {"heuristic": heuristic | {"additive": None}}
-    return settings
+    def _write_config(self) -> None:
+        """As `config.yaml`, unless another stage or program has that name."""
+        head, path = _RERUN.format(stage := self.config.stage), self.folder / ".hydra" / "config.yaml"
+        if path.exists() and not path.read_bytes().startswith(head.encode()):
+            head, path = f"{head} --config-name {stage}", path.with_stem(stage)
+        values = escaped(self._resolver.resolved(keys_read_by(stage)))
+        write_text(path, f"{head}\n{yaml.safe_dump(values, sort_keys=False, allow_unicode=True)}")

@@ -17,7 +17,7 @@ from heuristics.tables import in_memory
 from search.domain import Array
 from search.errors import InputError
 from search.support.files import OtherFormat, checksum, digest, naming, read_manifest, write_json
-from search.support.provenance import code_version, hardware
+from search.support.provenance import code_version, hardware, same_code
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -73,6 +73,11 @@ class Store:
             return seconds
 
         folder, manifest = self.get_or_build(spec, save)
+        if not same_code([manifest["code_version"], code_version()]):
+            warn(
+                f"Reusing a table that hstar {manifest['code_version']} built. "
+                f"`hstar store remove={folder.name}` has it built anew."
+            )
         return np.asarray(np.load(folder / "table.npy", mmap_mode="r")), manifest["seconds"]
 
     def entries(self) -> list[Entry]:

@@ -1,29 +1,33 @@
 """One job of a sweep, and the record in its folder of how it stands."""
 
 import traceback
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from experiments.config import Config
-from experiments.stages import STAGES, run_stage
+from experiments.running import run_stage
+from experiments.stages.catalogue import STAGES
 from experiments.storage.files import write_text
-from experiments.storage.runs import FORMAT, JOB_SUFFIX, Checked
+from experiments.storage.manifests import FORMAT, JOB_SUFFIX
+from experiments.storage.runs import Checked
+from experiments.sweeps.callbacks import JobCallbacks
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.files import read_manifest, write_json
 
+REPLACING = ("overwrite", "retrain")
 _TRACEBACK = ".error.txt"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
     name: str
     folder: Path  # of its record; also of its outputs, if the command has an `out`
     config: Config
     sweep: str  # the whole command
+    callbacks: JobCallbacks | None = None
 
     @property
     def record(self) -> Path:
@@ -34,35 +38,35 @@ class Job:
         return self.folder / (self.config.stage + _TRACEBACK)
 
     def plan(self) -> None:
-        if not self._finished():
-            self._note("planned")
+        """If a stopped command was to replace this job's results, the same job still does."""
+        with suppress(InputError, FileNotFoundError):  # a damaged record holds no work
+            record = read_manifest(self.record, FORMAT)
+            both = record["overrides"], self.config.overrides
+            old, new = ({k: v for k, v in each.items() if k not in (*REPLACING, "threads")} for each in both)
+            if record["status"] == "planned" and old == new and not self._replacing:
+                self.config = replace(self.config, **record.get("replacing", {}))
+        self._note("planned", replacing=self._replacing)
 
     def is_up_to_date(self) -> bool:
-        """Whether it finished, its files are untouched since, and its stage finds the same inputs."""
-        record = self._finished()
-        if STAGES[self.config.stage].fills_store:
-            return False
-        if not record.get("files") or record["threads"] != self.config.threads:
-            return False
-        with suppress(Exception):  # which the job will meet again, and report
-            try:
-                if _stamps(map(Path, record["files"])) == record["files"]:
-                    run_stage(replace(self.config, check_only=True))
-            except Checked as checked:
-                return str(checked.args[0]) in record["files"]  # other inputs may mean another folder
+        """By its stage's own test, which runs nothing."""
+        try:
+            if not STAGES[self.config.stage].fills_store:
+                run_stage(replace(self.config, check_only=True))
+        except Exception as error:  # the job will meet any other again, and report it
+            if isinstance(error, Checked) and error.args[0]:
+                self._note("finished")
+                return True
         return False
 
-    def run(self, *, jobs_at_once: int, requeued: bool) -> str:
+    def run(self, *, jobs_at_once: int) -> str:
         """Returns why it failed, or nothing."""
         warn(f"[{self.name}]")
-        overwrite = self.config.overwrite and not requeued  # what lies there now is its own work
+        config = replace(self.config, jobs_at_once=jobs_at_once)
         try:
-            folder = run_stage(replace(self.config, jobs_at_once=jobs_at_once, overwrite=overwrite))
+            (self.callbacks.around if self.callbacks else run_stage)(config)
         except Exception as error:
             return self.fail(error)
-        files = [*folder.glob("[!.]*"), *folder.glob("model/*")] if folder else []
-        outputs = (path for path in files if not path.name.endswith((JOB_SUFFIX, _TRACEBACK)))
-        self._note("finished", files=_stamps(outputs), threads=self.config.threads)
+        self._note("finished")
         return ""
 
     def fail(self, error: BaseException) -> str:
@@ -73,19 +77,12 @@ class Job:
         write_text(self.traceback, "".join(traceback.format_exception(error)))
         return message
 
-    def _finished(self) -> dict[str, Any]:
-        """Its record, if that says so and still counts."""
-        with suppress(InputError, FileNotFoundError):  # a damaged record holds no work
-            record = read_manifest(self.record, FORMAT)
-            if record.get("status") == "finished" and not self.config.overwrite:
-                return record
-        return {}
+    @property
+    def _replacing(self) -> dict[str, Any]:
+        asked = {key: True for key in REPLACING if getattr(self.config, key)}
+        return asked and asked | {"launch": self.config.launch}
 
     def _note(self, status: str, message: str = "", **more: Any) -> None:
         facts = {"format": FORMAT, "stage": self.config.stage, "status": status, "message": message, **more}
         write_json(self.record, facts | self.config.origin | {"sweep": self.sweep})
         self.traceback.unlink(missing_ok=True)
-
-
-def _stamps(paths: Iterable[Path]) -> dict[str, str]:
-    return {str(path): f"{path.stat().st_size} {path.stat().st_mtime_ns}" for path in paths if path.is_file()}

@@ -18,7 +18,7 @@ from experiments.terminal import warn
 from search.errors import InputError
 from search.support.machine import allowed_cores
 
-_KINDS = {
+KINDS = {
     "BasicLauncher": "basic",
     "JoblibLauncher": "joblib",
     "LocalLauncher": "local",
@@ -28,19 +28,15 @@ _LONGEST_ARRAY = 1000  # within Slurm's default limit
 
 
 class Launcher:
-    def __init__(self, launcher: dict[str, Any], env_set: dict[str, str], sweeper: dict[str, Any]) -> None:
-        self._keys = dict(launcher)
-        target = self._keys.pop("_target_").rpartition(".")[2]
-        if target not in _KINDS:
-            raise InputError(
-                f"hstar runs under basic, joblib, submitit_local or submitit_slurm, not {target}"
-            )
-        self._kind, self._environment = _KINDS[target], env_set
-        if self._kind == "joblib" and launcher["timeout"]:
+    def __init__(self, hydra: dict[str, Any]) -> None:
+        """`hydra` has its resolved `launcher`, `sweeper` and `env_set`."""
+        self._keys = dict(hydra["launcher"])
+        self._kind, self._environment = KINDS[self._keys.pop("_target_").rpartition(".")[2]], hydra["env_set"]
+        if self._kind == "joblib" and self._keys["timeout"]:
             raise InputError(
                 "hstar has no use for hydra.launcher.timeout: give limits.seconds or train.seconds"
             )
-        self._most = max(sweeper["max_batch_size"] or 0, 0)  # Hydra takes -1 for no limit
+        self._most = max(hydra["sweeper"].get("max_batch_size") or 0, 0)  # Hydra takes -1 for no limit
 
     def run(self, jobs: Sequence[Job], root: Path) -> Outcomes:
         if self._kind == "slurm":
@@ -51,7 +47,7 @@ class Launcher:
             return
         with patch.dict(os.environ, self._environment):
             if self._kind == "basic":
-                yield from ((job, job.run(jobs_at_once=1, requeued=False)) for job in jobs)
+                yield from ((job, job.run(jobs_at_once=1)) for job in jobs)
             else:
                 os.environ["PYTHONSAFEPATH"] = (
                     "1"  # or a train.py in the working folder would stand in for ours

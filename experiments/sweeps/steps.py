@@ -16,14 +16,14 @@ from string import Template
 from typing import Any, NamedTuple
 
 from experiments.options import construct, convert, unknown
-from experiments.stages import STAGES
+from experiments.stages.catalogue import STAGES
 from search.errors import InputError
 
 
 class Step(NamedTuple):
     name: str
-    stage: str
-    words: list[str]  # overrides, `out` among them
+    stages: list[str]
+    words: list[str]  # `-m` if it sweeps, and overrides, `out` among them
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,6 @@ def _steps(entry: _Entry, root: Path) -> Iterator[Step]:
         texts = ("null" if value is None else value for value in values)
         variables = dict(zip(entry.each, texts, strict=True)) | {"root": root}
         name, *filled = (Template(text).safe_substitute(variables) for text in (entry.out, stage, *words))
-        if filled[0] not in STAGES:
-            raise unknown("stage", filled[0], STAGES)
-        yield Step(name, filled[0], [*filled[1:], f"out={root / name}"])
+        for unlisted in set(stages := filled[0].split(",")) - STAGES.keys():
+            raise unknown("stage", unlisted, STAGES)
+        yield Step(name, stages, [*filled[1:], f"out={root / name}"])

@@ -39,14 +39,12 @@ class Worker:
             threading.Thread(target=self._end_with_parent, daemon=True).start()
         for number, job in self.jobs.items():
             taken, ended = self.marks / f"{number}.taken", self.marks / f"{number}.ended"
-            requeued = False
             try:
                 taken.symlink_to(str(self.number))  # made and signed in one step
             except FileExistsError:
                 if ended.exists() or os.readlink(taken) != str(self.number):
                     continue
-                requeued = True
-            write_text(ended, job.run(jobs_at_once=self.at_once, requeued=requeued))
+            write_text(ended, job.run(jobs_at_once=self.at_once))
 
     def _end_with_parent(self) -> None:
         with suppress(psutil.NoSuchProcess):

@@ -1,6 +1,7 @@
 """The 8-puzzle: its distances, and what each heuristic and weight costs a search."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments.config import Config
-from experiments.config.choices import choose
-from experiments.config.components import resources, table_resources
+from experiments.config.resolver import Resolver
+from experiments.measuring.resources import built, table_resources
 from experiments.reporting.exhibits import Exhibit
 from experiments.reporting.output.figures import line_style, logarithmic
 from experiments.reporting.statistics.effort import branching_factor
@@ -57,9 +58,9 @@ def distances(config: Config) -> Exhibit:
 
 def nodes_by_depth(config: Config) -> Exhibit:
     samples = _samples(config, [(depth, depth) for depth in _DEPTHS], _PER_DEPTH)
-    rows = []
+    rows, resolver = [], Resolver.of(replace(config, domain={"name": "puzzle8"}))
     for label, keys in _HEURISTICS.items():
-        heuristic = choose("heuristic", keys, _PUZZLE.identity).bind(**resources(config, _PUZZLE))()
+        heuristic = built(config, resolver, resolver.heuristic(keys))
         for depth, sample in zip(_DEPTHS, samples, strict=True):
             rows.append({"heuristic": label, "depth": depth, **_measure(heuristic, *sample)})
     frame = pd.DataFrame(rows)

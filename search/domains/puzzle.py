@@ -71,6 +71,10 @@ class Puzzle(Domain):
         self.name = f"puzzle ({(rules := rules_digest(self))[:8]})"
         self.identity = {"domain": "python", "rules_digest": rules, "code": backward_digest(self)}
 
+    @property
+    def given_data(self) -> tuple[Any, ...]:
+        return (self.data[0][:0],) if vars(self).get("_listed") else self.data
+
     def parse(self, text: str) -> Array:
         numbers = parse_numbers(text)
         if len(numbers) != len(self.goal) or max(numbers) >= self.values:

@@ -40,7 +40,11 @@ def code_version() -> str:
 
 def same_code(versions: Iterable[str]) -> bool:
     """Whether those of `code_version` have one source, as two commits do that differ only in their docs."""
-    return len({each.rpartition(".")[2] for each in versions}) <= 1
+    return len(set(map(source_digest, versions))) <= 1
+
+
+def source_digest(version: str) -> str:
+    return version.rpartition(".")[2]
 
 
 def _commit() -> str:

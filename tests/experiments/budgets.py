@@ -12,8 +12,7 @@
 from dataclasses import replace
 
 from experiments.config import InstanceLimits
-from experiments.config.choices import choose, facts_of, option
-from experiments.config.components import make_domain
+from experiments.config.resolver import Resolver
 from experiments.inputs.public import SETS, sources_for
 from experiments.options import construct
 from search.domains.cube import Cube
@@ -30,14 +29,16 @@ def small(config):
         return replace(config, first=2)
     if config.domain.get("name") == "sokoban" or (config.instances or "").startswith("boxoban"):
         instances = LEVELS if config.instances in SETS else config.instances
-        config = replace(config, domain={**option("domain", "sokoban"), "levels": LEVELS} | config.domain)
+        config = replace(config, domain={"name": "sokoban", "levels": config.domain.get("levels") or LEVELS})
         config = replace(config, instances=instances)
     config = _small_domain(config, _bound(config))
-    learned = config.heuristic.get("name") == "learned" or "model" in config.heuristic
+    learned = (
+        config.heuristic.get("name") == "learned" or "model" in config.heuristic or config.trained["model"]
+    )
     nodes = _NODES_WITH_A_NETWORK if learned else _NODES
     return replace(
         _small_training(config) if config.stage == "train" else config,
-        first=4,
+        first=4 if config.instances or config.stage != "evaluate" else None,
         instances=config.instances and _few(config.instances),
         depth=config.depth and min(config.depth, 4),
         limits=InstanceLimits(nodes=nodes, memory_mb=config.limits.memory_mb),
@@ -47,14 +48,13 @@ def small(config):
 
 def _bound(config):
     """The domain that was typed, once the other keys are known to suit it."""
-    _, domain = make_domain(config)
+    domain = (resolver := Resolver.of(config)).domain
     if config.instances in SETS:
         assert sources_for(config.instances, domain)
     if config.state is not None:
         domain.parse(config.state)
     if config.stage in ("solve", "evaluate"):
-        heuristic = choose("heuristic", config.heuristic, facts_of(domain))
-        choose("search", config.search, facts_of(domain) | {"heuristic": heuristic.name})
+        assert resolver["heuristic"] and resolver["search"]
     return domain
 
 
@@ -63,14 +63,18 @@ def _small_domain(config, domain):
     if isinstance(domain, Tiles) and domain.rules.cells > 9:
         state = config.state and "8 6 7 2 5 4 3 0 1"
         instances = BOARDS if config.instances in SETS else config.instances
-        eight = option("domain", "puzzle8")
+        eight = {"name": "puzzle8"}
         return replace(config, domain=eight, heuristic=default_tables, state=state, instances=instances)
     if isinstance(domain, Cube):
         instances = TURNS if config.stage == "evaluate" else config.instances
-        cube = config.domain | option("domain", "cube2") | {"metric": config.domain.get("metric", "qtm")}
+        cube = {"name": "cube2", "metric": config.domain.get("metric", "qtm")}
         return replace(config, domain=cube, heuristic=default_tables, instances=instances)
-    shipped = config.heuristic.get("name") == "learned" and "model" not in config.heuristic
-    if "size" in config.domain and not shipped and (most := _LARGEST.get(config.domain["name"])):
+    shipped = config.heuristic.get("name") == "learned" and "$" in config.heuristic.get("model", "$")
+    if (
+        isinstance(config.domain.get("size"), int)
+        and not shipped
+        and (most := _LARGEST.get(config.domain["name"]))
+    ):
         return replace(config, domain=config.domain | {"size": min(config.domain["size"], most)})
     return config
 

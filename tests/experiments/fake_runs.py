@@ -22,7 +22,11 @@ def fake_run(folder, label, outcomes, *, count=3, domain="d", instances="set", s
     manifest = {"format": 1, "domain": domain, "instances": instances, "heuristic": "zero", "label": label}
     manifest |= {"search": "astar", "search_label": "astar", "unit_costs": True, "admissible": True}
     manifest |= {"bytes": 0, "build_seconds": 0, "hardware": "a machine", "threads": 1, "code_version": "1"}
-    manifest["settings"] = {"instances": {"count": count, "digest": "0"}, **facts.pop("settings", {})}
+    manifest["settings"] = {
+        "instances": {"count": count, "digest": str(states or 0)},
+        "heuristic": {"name": label},
+        **facts.pop("settings", {}),
+    }
     Path("runs", folder).mkdir(parents=True)
     Path("runs", folder, "solve.run.json").write_text(json.dumps(manifest | facts))
     if rows:

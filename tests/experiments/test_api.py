@@ -123,8 +123,6 @@ def test_a_run_is_named_by_what_differs_and_found_again_by_any_command(hstar, at
     assert names == ["puzzle8-seed=1", "puzzle8-seed=2"]
 
 
-def test_the_api_imports_neither_hydra_nor_torch():
-    program = (
-        "import sys, experiments.api, experiments.stages.solve; print({'hydra', 'torch'} & {*sys.modules})"
-    )
+def test_the_api_imports_no_torch():
+    program = "import sys, experiments.api, experiments.stages.solve; print({'torch'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

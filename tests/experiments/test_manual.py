@@ -23,9 +23,10 @@ from pathlib import Path
 import pytest
 
 from experiments.cli import run
-from experiments.config import by_key
-from experiments.config.composition import compose_hydra
-from experiments.stages import STAGES, reproduce
+from experiments.cli.command import Command
+from experiments.config import Source
+from experiments.stages import reproduce
+from experiments.stages.catalogue import STAGES
 from experiments.sweeps.launchers import Launcher
 from tests.experiments.budgets import BOARDS, LEVELS, TURNS, small
 from tests.manual import PAGES, ROOT, examples, saved
@@ -101,7 +102,7 @@ def _hstar(stage, *words):
             run([stage, "--help"])
         return
     if own := [word for word in words if word.startswith("hydra")]:
-        Launcher(**compose_hydra(by_key(own), None))
+        Launcher(Command(["solve"], own, Source()).hydra)
     assert run([stage, *(word for word in words if word not in own)]) == 0
 
 

@@ -10,16 +10,14 @@ import pandas as pd
 from experiments.reporting.jobs import RunRecord
 from experiments.reporting.provenance import RUNS
 from experiments.reporting.sections import Section
-from experiments.storage.files import write_csv
+from experiments.storage.files import csv_text
 
 _FOR_DISPLAY = ["short_label", "short_search", "name", "family", "unbounded"]
 _LEADING = ["stage", "domain", "instances", "heuristic", "label"]
-_TRAILING = ["commit", "config", "seeds", "hardware", "command"]
+_TRAILING = ["commit", "model_commit", "config", "seeds", "hardware", "command"]
 
 
-def write_summary(
-    out: Path, sections: Sequence[Section], pairs: Sequence[pd.DataFrame], rebuild: str
-) -> None:
+def summaries(sections: Sequence[Section], pairs: Sequence[pd.DataFrame], rebuild: str) -> dict[str, bytes]:
     def joined(frames: Sequence[pd.DataFrame]) -> list[dict[Any, Any]]:
         parts = [
             frame.assign(stage=s.stage, domain=s.domain, instances=s.instances, command=rebuild)
@@ -32,12 +30,16 @@ def write_summary(
         return table[[*_LEADING, *table.columns.drop(_LEADING + _TRAILING), *_TRAILING]].to_dict("records")
 
     published = pd.DataFrame([figure for section in sections for figure in section.published])
-    _replace(out / "summary.csv", joined([section.summary for section in sections]))
-    _replace(out / "pairs.csv", joined(pairs))
-    _replace(out / "published.csv", published.drop(columns="source", errors="ignore").to_dict("records"))
+    return _files(
+        {
+            "summary.csv": joined([section.summary for section in sections]),
+            "pairs.csv": joined(pairs),
+            "published.csv": published.drop(columns="source", errors="ignore").to_dict("records"),
+        }
+    )
 
 
-def write_runs(out: Path, jobs: Sequence[RunRecord], root: Path) -> None:
+def list_of_runs(jobs: Sequence[RunRecord], root: Path) -> dict[str, bytes]:
     rows = [
         {
             "folder": str(job.folder.relative_to(root)),
@@ -53,12 +55,8 @@ def write_runs(out: Path, jobs: Sequence[RunRecord], root: Path) -> None:
         }
         for job in jobs
     ]
-    _replace(out / RUNS, rows)
+    return _files({RUNS: rows})
 
 
-def _replace(path: Path, rows: list[dict[Any, Any]]) -> None:
-    """With no rows, that of an earlier report would be out of date."""
-    if rows:
-        write_csv(path, rows)
-    else:
-        path.unlink(missing_ok=True)
+def _files(tables: dict[str, list[dict[Any, Any]]]) -> dict[str, bytes]:
+    return {name: csv_text(rows).encode() for name, rows in tables.items() if rows}

@@ -1,5 +1,6 @@
 """What all figures share: their style, and their files."""
 
+import logging
 import warnings
 from collections.abc import Callable
 from io import BytesIO
@@ -31,6 +32,7 @@ _SAVING: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None}},
 }
 _EAST_ASIAN = ("Noto Sans CJK JP", "Arial Unicode MS", "WenQuanYi Zen Hei", "Droid Sans Fallback")
+logging.getLogger("fontTools").setLevel(logging.WARNING)  # or Hydra's logging shows each glyph that it embeds
 _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", ":")
 

@@ -6,7 +6,7 @@ The rows are those of results.csv, each with the number of its `method` and its 
 import numpy as np
 import pandas as pd
 
-from experiments.inputs.formats import at_optimum
+from experiments.inputs.formats import at_optimum, refuted
 from experiments.reporting.statistics.intervals import with_intervals
 from search.domain import Array
 from search.result import Status
@@ -18,17 +18,27 @@ def with_optima(rows: pd.DataFrame) -> pd.DataFrame:
     """Sets each `optimal` to what an optimal method proved for that state, or else to what a run lists.
 
     A method that proves only some of its solutions gives none: judged on just those, it would be perfect.
+    A listed optimum that any run has `refuted` is not used.
     """
     proved = rows["cost"] == rows["lower_bound"]
     sound = (proved | (rows["status"] != Status.SOLVED)).groupby(rows["method"]).transform("all")
     costs = rows["cost"].where(proved & sound)
-    found, listed = (optima.groupby(rows["state"]).transform("min") for optima in (costs, rows["optimal"]))
-    return rows.assign(optimal=found.fillna(listed), tolerance=rows["tolerance"].where(found.isna()))
+    by_state = rows.assign(found=costs).groupby("state")
+    least, greatest = by_state["cost"].transform("min"), by_state["lower_bound"].transform("max")
+    wrong = refuted(rows["optimal"], rows["tolerance"], least, greatest)
+    found, listed = (
+        by_state["found"].transform("min"),
+        rows["optimal"].mask(wrong).groupby(rows["state"]).transform("min"),
+    )
+    return rows.assign(
+        optimal=found.fillna(listed), tolerance=rows["tolerance"].where(found.isna()), refuted=wrong
+    )
 
 
 def always_solved(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the states that their method solved in all its runs."""
-    return rows[(rows["status"] == Status.SOLVED).groupby([rows["method"], rows["state"]]).transform("all")]
+    """The rows of the states that their method solved in all its runs, those that were stopped too."""
+    solved = (rows["status"] == Status.SOLVED) & rows["tried_by_all"]
+    return rows[solved.groupby([rows["method"], rows["state"]]).transform("all")]
 
 
 def commonly_solved(rows: pd.DataFrame) -> pd.DataFrame:

@@ -11,18 +11,20 @@ from typing import Any
 import pandas as pd
 
 from experiments.measuring.quality import BY_DISTANCE, QUALITY
-from experiments.reporting.jobs import RunRecord, whole_runs
+from experiments.reporting.jobs import RunRecord
 from experiments.reporting.methods import Method
 from experiments.reporting.statistics.effort import COUNTS, commonly_solved, summarise, with_optima
 from experiments.reporting.statistics.intervals import with_intervals
 from experiments.storage.results import JOURNAL, RESULTS, read_rows
 from search.errors import InputError
 
-_TEXTS = ("state", "status", "improvements")
+_TEXTS = ("id", "state", "status", "improvements")
 _NUMBERS = ("cost", "optimal", "tolerance", "lower_bound", "expanded", "generated", "seconds", "h")
 _MEANS = ["distance", "mean_h"]
 _MOST_DISTANCES = 200  # in a figure
-_TYPES = {"method": int, "seed": object, "unit_costs": bool} | dict.fromkeys(_TEXTS, str)
+_TYPES = {"method": int, "seed": object, "unit_costs": bool, "tried_by_all": bool} | dict.fromkeys(
+    _TEXTS, str
+)
 
 
 def of_evaluations(methods: list[Method]) -> tuple[pd.DataFrame, ...]:
@@ -48,15 +50,24 @@ def of_evaluations(methods: list[Method]) -> tuple[pd.DataFrame, ...]:
 def of_searches(methods: list[Method]) -> tuple[pd.DataFrame, ...]:
     columns: dict[str, list[Any]] = defaultdict(list)
     for number, method in enumerate(methods):
-        for job in (job for job in method.jobs if job.begun):
-            for name, values in _columns(job, number).items():
+        runs = [[(job, _columns(job, number)) for job in run if job.begun] for run in method.runs]
+        tried_by_all: dict[
+            str, set[str]
+        ] = {}  # the states of each set; a run with no rows yet weighs nothing
+        for run in runs:
+            if states := {state for _, own in run for state in own["state"]}:
+                key = _set_of(run[0][0])
+                tried_by_all[key] = tried_by_all.get(key, states) & states
+        for job, own in (pair for run in runs for pair in run):
+            own["tried_by_all"] = [state in tried_by_all[_set_of(job)] for state in own["state"]]
+            for name, values in own.items():
                 columns[name] += values
     types = _TYPES | dict.fromkeys(_NUMBERS, float)
     rows = with_optima(pd.DataFrame(columns, columns=list(types)).astype(types))
     common = commonly_solved(rows)
     summary = summarise(rows, common).reindex(range(len(methods)))
     summary[COUNTS] = summary[COUNTS].fillna(0).astype(int)
-    summary.insert(0, "attempted", [len(whole_runs(m.jobs)) * _count(m.jobs[0]) for m in methods])
+    summary.insert(0, "attempted", [len(m.runs) * _count(m.jobs[0]) for m in methods])
     return summary, rows, common
 
 
@@ -97,6 +108,10 @@ def _columns(job: RunRecord, method: int) -> dict[str, list[Any]]:
         }
     except ValueError as error:
         raise InputError(f"{job.folder / RESULTS} is damaged: {error}") from error
+
+
+def _set_of(job: RunRecord) -> str:
+    return job.manifest["settings"]["instances"]["digest"]
 
 
 def _count(job: RunRecord) -> int:

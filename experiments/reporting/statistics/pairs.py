@@ -27,7 +27,7 @@ def against_baseline(section: Section, words: str | None) -> pd.DataFrame:
     baseline = cast(int, (named if named.any() else summary["solved"] / summary["attempted"]).idxmax())
     pairs = compare(section.rows, baseline).assign(baseline=summary["name"][baseline])
     names = ["heuristic", "label", "search", "search_label", "short_label", "short_search", *section.keys]
-    return summary[[*names, "commit", "config", "seeds", "hardware"]].join(pairs, how="inner")
+    return summary[[*names, "commit", "model_commit", "config", "seeds", "hardware"]].join(pairs, how="inner")
 
 
 def require_baseline(sections: Sequence[Section], words: str) -> None:

@@ -1,13 +1,13 @@
 import subprocess
 import sys
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
 
-from experiments.config.choices import choose, facts_of
-from search.domains.pancake import Pancake
-from search.domains.tiles import Tiles
+from experiments import CONF
+from experiments.config import COMPONENTS, read_conf
+from experiments.config.presets import keys_of
+from tests.experiments.configs import resolve
 
 EASY = "heuristic=manhattan state=1,2,3,4,5,6,7,0,8"
 
@@ -53,8 +53,13 @@ def test_bad_input_gets_one_line_that_names_the_cause(attempt, command, message)
     assert err.count("\n") == 1
 
 
-def test_a_key_that_the_stage_ignores_is_pointed_out(attempt):
-    assert "solve does not use train" in attempt(f"solve {EASY} train.seconds=1").err
+@pytest.mark.parametrize(
+    "command",
+    [f"solve {EASY} train.seconds=1", "evaluate limits.nodes=1", "evaluate shard=1/2", "train heuristic=pdb"],
+)
+def test_a_key_that_the_stage_would_ignore_is_refused(attempt, command):
+    status, _, err = attempt(command)
+    assert status == 1 and "does not use" in err and not list(Path().iterdir())
 
 
 @pytest.mark.parametrize(
@@ -82,43 +87,39 @@ def test_paths_may_hold_anything(hstar, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("domain", "heuristic", "given", "label"),
+    ("words", "label"),
     [
-        (Tiles(4, 4), "manhattan", {}, "idastar"),
-        (Tiles(4, 4), "misplaced", {}, "astar"),
-        (Pancake(9), "gap", {}, "idastar"),
-        (Pancake(9), "zero", {}, "astar"),
-        (Tiles(4, 4), "manhattan", {"weight": 2}, "astar weight=2"),
-        (Tiles(4, 4), "learned", {"batch_size": 1e2}, "astar batch_size=100"),
-        (Tiles(4, 4), "manhattan", {"width": 7}, "beam width=7"),
-        (Tiles(4, 4), "learned", {"bound": "manhattan"}, "focal bound=manhattan"),
-        (Pancake(9), "learned", {"name": "focal"}, "focal bound=gap"),
-        (Tiles(4, 4), "learned", {"name": "astar"}, "astar"),
+        ("domain=puzzle15 heuristic=manhattan", "idastar"),
+        ("domain=puzzle15 heuristic=misplaced", "astar"),
+        ("domain=pancake heuristic=gap", "idastar"),
+        ("domain=pancake heuristic=zero", "astar"),
+        ("domain=puzzle15 heuristic=manhattan search.weight=2", "astar weight=2"),
+        ("domain=puzzle15 heuristic=learned search=astar search.batch_size=1e2", "astar batch_size=100"),
+        ("domain=puzzle15 heuristic=manhattan search.width=7", "beam width=7"),
+        ("domain=puzzle15 heuristic=learned search.bound=manhattan", "focal bound=manhattan"),
+        ("domain=pancake heuristic=learned search=focal", "focal bound=gap"),
+        ("domain=puzzle15 heuristic=learned search=astar", "astar"),
+        ("domain=puzzle15 heuristic=learned search=beam", "beam width=5000 taper=1.5"),
+        ("domain=puzzle15 heuristic=learned search=beam search.taper=0", "beam width=5000"),
+        ("domain=puzzle15 heuristic=manhattan search=beam", "beam width=4096"),
     ],
 )
-def test_the_search_follows_from_what_was_given(domain, heuristic, given, label):
-    assert choose("search", given, domain.identity | {"heuristic": heuristic}).label == label
+def test_the_search_follows_from_what_was_given(words, label):
+    assert resolve(words)["search"].label == label
 
 
 def test_a_board_gets_tables_by_default_if_they_are_quick_and_strong():
     boards = [(3, 3), (2, 16), (5, 6), (3, 11), (2, 128)]
-    names = [choose("heuristic", {}, facts_of(Tiles(*board))).name for board in boards]
+    names = [resolve(f"domain=tiles domain.rows={r} domain.cols={c}")["heuristic"].name for r, c in boards]
     assert names == 3 * ["pdb"] + 2 * ["linear_conflict"]
 
 
-def test_a_larger_board_gets_a_wider_beam():
-    small, large = (choose("search", {}, Tiles(n, n).identity | {"heuristic": "learned"}) for n in (3, 5))
-    assert small.name == large.name == "beam"
-    assert small.options["width"] < large.options["width"]
-
-
-@pytest.mark.parametrize("group", ["domain", "heuristic", "search"])
-def test_every_option_names_a_target(group):
-    needed = {"tiles": {"rows": 2, "cols": 3}, "graph": {"file": "g", "goal": "G"}, "file": {"path": "h"}}
-    needed |= {"python": {"file": "p"}, "permutation": {"file": "p"}}
-    for file in (files("conf") / group).iterdir():
-        name = file.name.removesuffix(".yaml")
-        assert choose(group, {"name": name, **needed.get(name, {})}, Tiles(3, 3).identity).name == name
+@pytest.mark.parametrize(
+    "file", [file for group in COMPONENTS[:3] for file in sorted(CONF.glob(f"{group}/*.yaml"))]
+)
+def test_an_options_file_has_a_comment_and_lists_the_keys_of_its_target(file):
+    listed = read_conf(f"{file.parent.name}/{file.stem}", False)
+    assert file.read_text().startswith("# ") and listed.keys() - {"_target_"} >= keys_of(listed).keys()
 
 
 def test_a_folder_of_the_users_adds_options(hstar, table):
@@ -148,10 +149,10 @@ def test_heavy_libraries_are_imported_only_when_needed(tmp_path, words, absent):
 
 def test_a_model_counts_by_its_calibration(tmp_path):
     (tmp_path / "model.safetensors").write_text("weights")
-    choice = choose("heuristic", {"model": str(tmp_path)}, {})
-    before = choice.settings
     (tmp_path / "manifest.json").write_text("a curve")
-    assert choice.settings != before
+    before = resolve(f"heuristic.model={tmp_path}")["heuristic"].settings
+    (tmp_path / "manifest.json").write_text("another")
+    assert resolve(f"heuristic.model={tmp_path}")["heuristic"].settings != before
 
 
 @pytest.mark.parametrize(

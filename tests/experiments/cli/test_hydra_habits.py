@@ -9,8 +9,11 @@ import pytest
 import yaml
 
 from experiments.cli import run
-from experiments.config.choices import Choice
-from experiments.config.composition import compose, compose_hydra
+from experiments.cli.command import Command
+from experiments.config import Source
+from experiments.config.resolver import Resolver
+from search.component import Component
+from tests.experiments.configs import compose
 
 TEXT = "${x} =1+1 50%_a&b [red] <script> l'été"
 FILES = {
@@ -50,7 +53,8 @@ def test_cfg_shows_what_a_run_then_records(shown, hstar):
     [config] = shown(command)
     hstar(command)
     settings = json.loads(Path("o/solve.run.json").read_text())["settings"]
-    assert all(config[key] == settings[key] for key in ("heuristic", "search", "limits", "seed"))
+    assert config == yaml.safe_load(Path("o/.hydra/config.yaml").read_text())
+    assert config["search"] == settings["search"] | {"_target_": "search.algorithms.best_first.astar"}
 
 
 def test_cfg_lists_the_jobs_of_a_chain(shown):
@@ -64,7 +68,7 @@ def test_cfg_lists_the_jobs_of_a_chain(shown):
 
 def test_an_experiment_of_keys_reaches_every_stage_and_the_launcher(shown, attempt):
     train, solve = shown("train,solve +experiment=stacks")
-    assert train["domain"] == solve["domain"] == {"name": "pancake", "size": 7}
+    assert train["domain"] == solve["domain"] and train["domain"]["size"] == 7
     assert (solve["heuristic"]["name"], solve["out"], solve["limits"]["nodes"]) == ("gap", "there", 9)
     _, out, err = attempt("solve -m -cd own +experiment=stacks --cfg hydra")
     assert yaml.safe_load(out)["hydra"]["launcher"]["timeout_min"] == 60 and not err
@@ -82,6 +86,7 @@ def test_a_tilde_or_null_takes_a_key_back(shown):
     ("words", "folders"),
     [
         ("hydra.run.dir=a hydra.sweep.dir=b", ["a"]),
+        ("+experiment=folder", ["there"]),
         ("out=c hydra.run.dir=a", ["c"]),
         ("-m seed=0,1 hydra.run.dir=a hydra.sweep.dir=b", ["b/seed=0", "b/seed=1"]),
         (r"hydra.mode=MULTIRUN seed=0,1 out=\${now:%Y}", ["${now:%Y}/seed=0", "${now:%Y}/seed=1"]),
@@ -107,14 +112,16 @@ def test_an_option_is_named_by_its_file(shown):
 
 
 def test_a_job_is_not_given_up_after_an_hour():
-    local, slurm = (compose_hydra({"hydra/launcher": f"submitit_{n}"}, None) for n in ("local", "slurm"))
+    local, slurm = (
+        Command(["solve"], [f"hydra/launcher=submitit_{n}"], Source()).hydra for n in ("local", "slurm")
+    )
     assert local["launcher"]["timeout_min"] > 30 * 24 * 60 and slurm["launcher"]["max_num_timeout"] == 20
 
 
 def test_flags_may_come_first_and_an_idle_key_is_pointed_out(capsys):
     assert run(["--cfg", "job", "store", "hydra.job.chdir=true"]) == 0
     out, err = capsys.readouterr()
-    assert "stage: store" in out and err == "hstar: store does not use hydra.job.chdir\n"
+    assert "stage: store" in out and "hydra.job.chdir has no effect" in err
 
 
 @pytest.mark.parametrize(
@@ -125,7 +132,8 @@ def test_flags_may_come_first_and_an_idle_key_is_pointed_out(capsys):
         ("solve search=5", "unknown search '5'"),
         ("solve heuristic=[manhattan,pdb]", "unknown heuristic"),
         ("solve +experiment=textbook", "is for `hstar reproduce`"),
-        ("solve +experiment=folder", "`out` stands for hydra.run.dir"),
+        ("solve ~limits.node", "did you mean limits.nodes?"),
+        ("solve state=1,2,3,4,5,6,7,0,8 ~search.wieght", "did you mean search.weight?"),
         ("reproduce experiment=quickstart", "own/experiment/quickstart.yaml is hidden"),
         ("reproduce experiment=broken", "broken.yaml, line 2"),
         ("reproduce experiment=quote", "quotes in pairs"),
@@ -139,7 +147,13 @@ def test_a_slip_gets_one_line(attempt, command, message):
 
 @pytest.mark.parametrize("text", [TEXT, "${x}", "=1+1", "50%_a&b", "a [red]", "<script>", "é", "it's", "a b"])
 def test_any_key_of_a_group_takes_text(text):
-    assert compose("solve", [f"domain.title={text}"]).domain["title"] == text
+    assert (
+        Resolver.of(compose("solve", ["search=external", f"search.folder={text}"]))["search"].options[
+            "folder"
+        ]
+        == text
+    )
+    assert Resolver.of(compose("solve", [f"search.prune={text}"]))["search"].options["prune"] == text
 
 
 @pytest.mark.parametrize("sweep", ["", "-m seed=0,1"])
@@ -156,5 +170,5 @@ def test_text_stays_text_in_a_label_and_in_paths(hstar, table, sweep):
 def test_a_target_says_which_keys_are_no_settings():
     def target(size: int = 1, code: Annotated[Any, "not a setting"] = None): ...
 
-    choice = Choice("own", target, {"size": 2, "code": print})
-    assert (choice.settings, choice.label) == ({"name": "own", "size": 2}, "own size=2")
+    choice = Component("own", target, {"size": 2, "code": print})
+    assert (choice.settings.keys(), choice.label) == ({"name", "size", "_code_"}, "own size=2")

@@ -4,12 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from experiments.config import Config
-from experiments.config.choices import choose
-from experiments.config.components import make_domain
+from experiments.config.resolver import Resolver
 from experiments.inputs.instances import load_instances
-from search.domains.sokoban import Sokoban
 from search.errors import InputError
+from tests.experiments.configs import compose, resolve
 from tests.oracle import DATA, needs_data
 from tests.sokoban_oracle import Board
 
@@ -18,8 +16,8 @@ SHORT, BENT = "#####\n#@$.#\n#####\n", "  ####\n###_.#\n#@$--#\n###  #\n  ####\n
 
 def read(text, **domain):
     Path("levels.xsb").write_bytes(text.encode())
-    config = Config(stage="solve", instances="levels.xsb", domain=domain)
-    _, sokoban = make_domain(config)
+    config = compose("solve", instances="levels.xsb", domain=domain)
+    sokoban = Resolver.of(config).domain
     return sokoban, {item.id: sokoban.format(item.state) for item in load_instances(config, sokoban).items}
 
 
@@ -49,15 +47,15 @@ def test_a_level_that_cannot_be_read_is_not_taken_for_a_note(attempt, line):
 
 def test_a_table_of_levels_is_known_by_its_header_and_sets_the_board(attempt):
     Path("a.tsv").write_text("id\tstate\neasy\t############|#@$-------.#|############\n")
-    config = Config(stage="solve", instances="a.tsv", domain={"name": "sokoban"})
-    assert [item.id for item in load_instances(config, make_domain(config)[1]).items] == ["easy"]
+    config = compose("solve", instances="a.tsv", domain={"name": "sokoban"})
+    assert [item.id for item in load_instances(config, Resolver.of(config).domain).items] == ["easy"]
 
 
 def test_the_board_fits_the_largest_level(attempt):
     wide = "############\n#@$       .#\n############\n"
     sokoban, levels = read(f"{SHORT}\n{wide}")
     assert (sokoban.name, len(levels)) == ("10x12 Sokoban", 2)
-    assert make_domain(Config(stage="solve", domain={"name": "sokoban"}, state=wide))[1].name == sokoban.name
+    assert Resolver.of(compose("solve", domain={"name": "sokoban"}, state=wide)).domain.name == sokoban.name
 
 
 @pytest.mark.parametrize(
@@ -120,9 +118,8 @@ def test_optimal_solutions_replay_and_are_never_longer_than_deepcubeas(hstar, ta
 
 
 def test_a_plain_astar_keeps_its_own_settings():
-    facts = Sokoban().identity | {"heuristic": "learned"}
-    assert choose("search", {}, facts).options["batch_size"] > 1
-    assert choose("search", {"name": "astar"}, facts).label == "astar"
+    assert resolve("domain=sokoban heuristic=learned")["search"].options["batch_size"] > 1
+    assert resolve("domain=sokoban heuristic=learned search=astar")["search"].label == "astar"
 
 
 @needs_data

@@ -40,9 +40,9 @@ def test_optima_that_one_run_proved_judge_another(summary):
     }
 
 
-def test_runs_of_one_label_are_pooled_and_unfinished_ones_show(summary):
+def test_runs_of_one_method_are_pooled_and_unfinished_ones_show(summary):
     fake_run("a0", "A", [(4, 4, 10)], count=1)
-    fake_run("a1", "A", [(4, 4, 30)], count=1)
+    fake_run("a1", "A", [(4, 4, 30)], count=1, seed=1)
     fake_run("b", "B", [], count=1)
     assert summary("runs", "solved", "generated") == {"A": ["2", "2", "20"], "B": ["1", "0", ""]}
     assert "Not finished: B with astar has tried 0 of 1" in Path("runs/report.md").read_text()
@@ -109,7 +109,7 @@ def test_kept_rows_are_judged_by_the_tolerance_that_is_listed_now(hstar):
     for tolerance, matched in [("NA", 0), ("0.5", 2), ("", 0)]:
         Path("set.csv").write_text("state,optimal,tolerance\n" + f"1 2 3 4 5 6 7 0 8,0.7,{tolerance}\n" * 2)
         printed = hstar("solve heuristic=manhattan search=astar instances=set.csv out=runs/a")
-        assert f"{matched} of 2 at the listed optimum" in printed
+        assert ("2 of 2 at the listed optimum" if matched else "id 1 lists 0.7, but") in printed
         assert ("Keeping" in printed) == (tolerance != "NA")
 
 

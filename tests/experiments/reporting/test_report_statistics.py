@@ -87,7 +87,11 @@ def test_pairs_are_of_the_instances_that_both_solved(paired):
 @pytest.mark.parametrize("own_instances", [False, True])
 def test_seeds_that_disagree_widen_a_paired_interval(paired, own_instances):
     for seed, (base, excess) in enumerate([(10, 1), (20, 2), (40, 6)]):
-        keys = {"seed": seed, "states": [n + 3 * seed * own_instances for n in range(3)]}
+        keys = {
+            "seed": seed,
+            "instances": "random:3",
+            "states": [n + 3 * seed * own_instances for n in range(3)],
+        }
         fake_run(f"a{seed}", "base", costing([base, base + 5, base + 7]), **keys)
         fake_run(f"b{seed}", "B", costing([base + excess, base + 5 + excess, base + 7 + excess]), **keys)
     assert [3, 3 + half_width([1, 2, 6])] == numbers(paired(), "cost_difference", "cost_difference_high")

@@ -6,10 +6,8 @@ from statistics import fmean
 
 import pytest
 
-from experiments.config.choices import choose
-from experiments.config.components import heuristic_settings
 from experiments.reporting.output.figures import Picture
-from search.domains.tiles import Tiles
+from tests.experiments.configs import resolve
 from tests.experiments.fake_runs import fake_run
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -25,18 +23,18 @@ def summary(hstar, table):
     return summary
 
 
-def test_a_sweep_has_a_row_for_each_value_and_a_lone_run_joins_its_own(hstar, summary, table):
+def test_a_sweep_has_a_row_for_each_value_and_a_repeated_run_counts_once(hstar, summary, table):
     hstar(f"{SOLVE} search.weight=10,2,1 seed=0,1 out=runs/w")
     hstar(f"{SOLVE.replace(' -m', '')} search.weight=1.0 seed=1 out=runs/lone")
     assert summary("search.weight", "runs", "seeds_used") == [
-        ["1", "3", "2"],
+        ["1", "2", "2"],
         ["2", "2", "2"],
         ["10", "2", "2"],
     ]
     rows = [row for seed in (0, 1) for row in table(f"runs/w/search.weight=2+seed={seed}/results.csv")]
     [_, own, _] = table("runs/summary.csv")
     assert float(own["generated"]) == pytest.approx(fmean(int(row["generated"]) for row in rows))
-    assert "| manhattan | astar | 10 | 2 | 2 | 10/10 |" in Path("runs/report.md").read_text()
+    assert "| manhattan | astar | 10 | 2 | 10/10 |" in Path("runs/report.md").read_text()
     for name in ("report.md", "report.html", "report.tex", "tables/1.tex", "tables/1-pairs.tex"):
         text = Path("runs", name).read_text()
         for fact in (
@@ -91,30 +89,39 @@ def test_a_sweep_in_which_every_job_failed_still_reports(attempt, hstar):
     assert hstar("report").count("failed  ") == 2
 
 
-def test_models_of_one_chain_are_pooled_over_seeds_but_not_over_training_keys(summary):
+def with_model(name, seed, recipe, *, conservative=False, label=None, code="1.a"):
+    """The facts of a run whose model has that seed and recipe."""
+    model = {"seed": seed, "settings": recipe, "earlier": [], "code_version": code, "weights": name}
+    heuristic = {"name": "learned", "model": name, "conservative": conservative}
+    return {"settings": {"label": label, "heuristic": heuristic}, "models": {name: model}, "count": 1}
+
+
+def test_models_are_pooled_over_seeds_but_not_over_their_recipes(summary):
     for width, steps, seed in [(128, 9, 0), (128, 9, 1), (64, 9, 0), (64, 9, 1), (64, 99, 2)]:
-        folder, label = f"{steps}/model.width={width}+seed={seed}", f"learned model.width={width}"
-        overrides = {"model.width": str(width), "train.steps": str(steps), "seed": str(seed), "label": label}
-        overrides["heuristic.model"] = f"runs/{folder}/model"
-        facts = {"overrides": overrides, "swept": ["model.width", "seed"], "seed": seed}
-        settings = {"label": label, "heuristic": {"model": folder}}
-        fake_run(folder, label, [(4, 4, width + seed)], count=1, settings=settings, **facts)
-    assert summary("model.width", "train.steps", "seeds_used", "generated") == [
-        ["64", "9", "2", "64.5"],
-        ["64", "99", "1", "66"],
-        ["128", "9", "2", "128.5"],
+        recipe = {"model.width": width, "train.steps": steps, "model.hidden": width // 8, "seed": seed}
+        name = f"{width}-{steps}-{seed}"
+        fake_run(name, "learned", [(4, 4, width + seed)], **with_model(name, seed, recipe))
+    assert summary("model.hidden", "train.steps", "seeds_used", "generated") == [
+        ["8", "9", "2", "64.5"],
+        ["8", "99", "1", "66"],
+        ["16", "9", "2", "128.5"],
     ]
-    assert "| learned | astar | 128 | 9 | 2 |" in Path("runs/report.md").read_text()
+    assert "| learned | astar | 16 | 9 | 2 |" in Path("runs/report.md").read_text()
 
 
-def test_models_of_a_training_sweep_are_pooled_by_the_seed_in_their_path(summary):
-    for seed in (3, 4):
-        path = f"models/seed={seed}/model"
-        facts = {"overrides": {"heuristic.model": path}, "swept": ["heuristic.model"], "seed": 0}
-        fake_run(
-            path, f"learned model={path}", [(4, 4, seed)], count=1, settings={"heuristic": path}, **facts
-        )
-    assert summary("label", "seeds", "generated") == [["learned model=models/seed=*/model", "3, 4", "3.5"]]
+def test_a_model_that_was_trained_twice_or_by_other_code_is_told_apart_or_flagged(summary):
+    for name, seed, code in [("a", 0, "1.a"), ("b", 1, "1.b"), ("c", 0, "1.a")]:
+        fake_run(name, "learned", [(4, 4, ord(name))], **with_model(name, seed, {"loss": "mse"}, code=code))
+    assert summary("seeds", "generated", "model_commit") == [["0", "99", "1.a"], ["0, 1", "97.5", "1.a, 1.b"]]
+    page = Path("runs/report.md").read_text()
+    assert "pools runs or models that different code" in page and "were trained twice" in page
+
+
+def test_one_run_under_two_versions_of_hstar_has_two_rows(summary):
+    for version, nodes in (("1+abc.11", 10), ("1+abc-dirty.22", 20), ("1+def.11", 10)):
+        fake_run(version, "x", [(4, 4, nodes)], count=1, code_version=version)
+    assert summary("generated", "runs") == [["20", "1"], ["10", "1"]]
+    assert "differ in hstar's code" in Path("runs/report.md").read_text()
 
 
 def test_two_graphs_of_one_name_do_not_share_a_table(hstar, summary, graph):
@@ -131,12 +138,27 @@ def test_random_levels_of_two_files_do_not_share_a_table(hstar, summary):
     assert sorted(summary("mean_cost", "runs")) == [["1", "2"], ["2", "2"]]
 
 
-def test_a_label_pools_models_but_not_options(summary):
+def test_a_label_joins_no_methods(summary):
     for seed, conservative in [(0, False), (1, False), (0, True), (1, True)]:
-        heuristic = {"name": "learned", "model": f"weights {seed}", "conservative": conservative}
-        outcome, settings = (4, 4, 10 + 100 * conservative + seed), {"label": "a", "heuristic": heuristic}
-        fake_run(f"{seed}{conservative}", "a", [outcome], count=1, settings=settings, seed=seed)
+        facts = with_model(str(seed), seed, {"loss": "mse"}, conservative=conservative, label="a")
+        fake_run(f"{seed}{conservative}", "a", [(4, 4, 10 + 100 * conservative + seed)], **facts)
     assert summary("seeds_used", "generated") == [["2", "110.5"], ["2", "10.5"]]
+
+
+def test_stopped_runs_do_not_flatter_a_method(summary):
+    outcomes = [(4, 4, 1), (6, 6, 1), (25, 25, 1), (30, 30, 1)]
+    for seed in range(3):
+        fake_run(f"a{seed}", "a", outcomes, count=4, seed=seed)
+        fake_run(f"b{seed}", "b", outcomes[: 2 if seed else 4], count=4, seed=seed)
+    assert summary("mean_cost", "common") == [["5", "2"], ["5", "2"]]
+
+
+def test_a_listed_optimum_that_a_solution_refutes_is_named_and_not_used(hstar, summary, table):
+    Path("set.csv").write_text("id,state,optimal\nright,1 2 3 4 5 6 7 0 8,1\nwrong,8 6 7 2 5 4 3 0 1,99\n")
+    hstar("solve heuristic=manhattan search=astar search.weight=2 instances=set.csv out=runs/a")
+    assert summary("cost_ratio", "known_optima") == [["1", "1"]]
+    assert "refutes it: id wrong" in Path("runs/report.md").read_text()
+    assert [row["optimal"] for row in table("runs/a/instances.csv")] == ["1", ""]
 
 
 def test_a_report_removes_the_parts_of_the_last_one_and_no_other_file(hstar, monkeypatch):
@@ -155,11 +177,8 @@ def test_a_report_removes_the_parts_of_the_last_one_and_no_other_file(hstar, mon
 
 
 def test_a_shipped_model_inside_max_counts_by_its_weights():
-    alone, inside = ({"name": "learned"}, {"name": "max", "parts": ["manhattan", "learned"]})
-    puzzle = Tiles(3, 3)
-    alone, inside = (
-        heuristic_settings(choose("heuristic", h, puzzle.identity), puzzle) for h in (alone, inside)
-    )
+    both = resolve("heuristic=learned"), resolve("heuristic=max heuristic.parts=[manhattan,learned]")
+    alone, inside = (resolver.pinned(resolver["heuristic"]).settings for resolver in both)
     assert alone["model"] and inside["parts"][1] == alone
 
 

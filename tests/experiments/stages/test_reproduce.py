@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from experiments.config.choices import choose, read_conf
-from experiments.config.components import make_domain
-from experiments.stages import report, reproduce
+from experiments.config import read_conf
+from experiments.config.resolver import Resolver
+from experiments.stages import report
 from experiments.sweeps.steps import expand
 from search.errors import InputError
 
@@ -61,7 +61,7 @@ def test_train_gets_the_groups_that_were_chosen(attempt, monkeypatch, keys, kind
 def planned(monkeypatch):
     """The configs of the steps, which are not run."""
     configs = []
-    monkeypatch.setattr(reproduce, "run_stage", configs.append)
+    monkeypatch.setattr("experiments.cli.command.run_stage", configs.append)
     monkeypatch.setattr(report, "write", lambda *_, **__: None)
     return configs
 
@@ -72,9 +72,7 @@ def test_every_step_of_a_shipped_experiment_composes(hstar, planned, name):
     outs = [config.out for config in planned]
     assert len(set(outs)) == len(outs) > 3
     for number, config in enumerate(planned):
-        facts = make_domain(config)[1].identity
-        heuristic = choose("heuristic", config.heuristic, facts)
-        choose("search", config.search, facts | {"heuristic": heuristic.name})
+        assert Resolver.of(config)["search"].name
         for path in (config.heuristic.get("model", ""), config.instances or ""):
             assert "/" not in path or Path(path).parent in outs[:number]
 
@@ -82,7 +80,7 @@ def test_every_step_of_a_shipped_experiment_composes(hstar, planned, name):
 def test_overrides_reach_the_steps_that_read_them_and_get_their_own_folder(hstar, planned):
     hstar("reproduce experiment=ablation only=horizon-2 train.seconds=7 first=3 seed=9")
     train, _, solve = planned
-    assert (train.train, train.first, train.seed, solve.first) == ({"seconds": 7}, None, 2, 3)
+    assert (train.train["seconds"], train.first, train.seed, solve.first) == (7, None, 2, 3)
     assert train.out.parts[1].startswith("ablation-")
 
 

@@ -17,8 +17,8 @@ SOLVE += " threads=1 store=store"
 
 @pytest.fixture
 def stored(attempt, no_figures):
-    """Written by the first commit that had pattern databases."""
-    shutil.copytree(Path(__file__).parents[1] / "stored/c08ebc1", ".", dirs_exist_ok=True)
+    """Written by release 0.1.0. stored/README.md has the commands."""
+    shutil.copytree(Path(__file__).parents[1] / "stored/9868e97", ".", dirs_exist_ok=True)
 
 
 def edit(path, old, new):
@@ -34,15 +34,25 @@ def test_broken_stages_end_as_unbroken_ones(tmp_path):
 
 def test_stored_results_and_tables_open_whole(stored, hstar, table):
     rows, tables = table("runs/solve/results.csv"), set(Path("store").rglob("table.npy"))
-    assert "Keeping 3 of 3" in hstar(SOLVE)
-    assert table("runs/solve/results.csv") == rows
+    assert "hstar's code has changed since: it was 0.1.0+9868e97" in (out := hstar(SOLVE))
+    assert "Keeping 3 of 3" in out and table("runs/solve/results.csv") == rows
+    before = table("runs/summary.csv")
     hstar("report")
-    assert sorted(row["stage"] for row in table("runs/summary.csv")) == ["evaluate", "solve"]
+    for old, new in zip(before, table("runs/summary.csv"), strict=True):
+        assert {name: new[name] for name in old if name != "config"} == {
+            n: old[n] for n in old if n != "config"
+        }
+    assert [row["seeds_used"] for row in before if row["heuristic"] == "learned"] == ["2", "2"]
     for entry in Store(Path("store")).entries():
-        assert Store(Path("store")).table(entry.manifest["spec"], pytest.fail)[0].size in (360, 15120)
+        assert Store(Path("store")).table(entry.manifest["spec"], pytest.fail)[0].size in (11, 360, 15120)
     hstar(f"{SOLVE} out=again")
     assert [row["h"] for row in table("again/results.csv")] == [row["h"] for row in rows]
-    assert set(Path("store").rglob("table.npy")) == tables and len(tables) == 3
+    assert set(Path("store").rglob("table.npy")) == tables and len(tables) == 5
+
+
+def test_a_table_that_the_release_stored_under_a_wrong_key_is_not_trusted(stored, hstar):
+    solve = "solve domain=python domain.file=tolls.py domain.toll=2 heuristic=exact state=5 limits.nodes=1"
+    assert "the optimum is at least 10\n" in hstar(solve, "store=store")
 
 
 def test_an_altered_row_is_refused_and_solved_again(stored, hstar, attempt, table):

@@ -12,10 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from experiments.config import Config
+from experiments.storage.manifests import find_gaps
 from experiments.storage.results import read_rows
-from experiments.storage.runs import find_gaps
 from search.support.machine import allowed_cores
+from tests.experiments.configs import compose
 from tests.oracle import tile_distances
 
 WATCHED = "solve -m --config-dir=own heuristic=manhattan search=watched"
@@ -204,4 +204,4 @@ def test_ctrl_c_gets_one_line_and_leaves_no_process(start, launcher):
 
 def test_a_job_keeps_to_the_cores_that_slurm_gave_it(monkeypatch):
     monkeypatch.setenv("SLURM_CPUS_ON_NODE", "1")
-    assert Config(stage="solve").cores == 1
+    assert compose("solve").cores == 1

@@ -9,7 +9,7 @@ import cloudpickle
 import pytest
 import submitit
 
-from experiments.storage.runs import find_gaps
+from experiments.storage.manifests import find_gaps
 
 SWEEP = "solve -m heuristic=manhattan hydra/launcher=submitit_slurm"
 COMMANDS = {

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from experiments.config.composition import compose
-from experiments.stages import STAGES
-from experiments.storage.runs import find_gaps, find_runs
+from experiments.stages.catalogue import STAGES
+from experiments.storage.manifests import find_gaps, find_runs
 from heuristics.networks.model import MANIFEST
+from tests.experiments.configs import compose
 
 MANHATTAN = "solve heuristic=manhattan threads=1"
 TINY = "train.steps=20 model.width=128 model.hidden=16 model.batch_size=512 model.calibrate=false threads=1"
@@ -91,7 +91,7 @@ def test_manifests_say_what_was_swept(hstar, monkeypatch, words, key, values):
     for config in configs:
         assert config.origin["swept"] == [key] and config.origin["overrides"][key] == config.swept[key]
         alone = compose("solve", config.words)
-        assert vars(alone) == vars(config) | {"swept": {}}
+        assert vars(alone) == vars(config) | {"swept": {}, "launch": alone.launch, "hydra": alone.hydra}
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_a_chain_trains_each_model_once_and_solves_with_it(hstar, attempt, table
     learned = [run for run in runs if run["heuristic"] == "learned"]
     assert (len(runs), len(learned)) == (8, 4)
     for run in learned:
-        model = json.loads(Path(run["overrides"]["heuristic.model"], MANIFEST).read_text())
+        model = json.loads(Path(run["overrides"]["trained.model"], MANIFEST).read_text())
         assert model["seed"] == run["seed"]
     assert [row["runs"] for row in table("o/summary.csv")] == 4 * ["2"]
     refused = attempt(
@@ -165,16 +165,6 @@ def test_a_seed_gives_the_same_tables_and_costs_at_any_threads(hstar, table):
     assert one == three and tables[0] == tables[1] != []
 
 
-def test_fewer_threads_solve_again_what_ran_out_of_memory(hstar, table):
-    hstar(f"{MANHATTAN} instances=random:2 threads=2")
-    [path] = Path("runs").rglob("results.csv")
-    path.write_text(path.read_text().replace("solved", "memory_limit", 1))
-    path.with_name("results.checksums").unlink()
-    assert "Keeping 2 of 2" in hstar(f"{MANHATTAN} instances=random:2 threads=2")
-    assert "Keeping 1 of 2" in hstar(f"{MANHATTAN} instances=random:2 threads=1")
-    assert [row["status"] for row in table(path)] == ["solved", "solved"]
-
-
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -187,10 +177,9 @@ def test_fewer_threads_solve_again_what_ran_out_of_memory(hstar, table):
         ("-m out=a,b", "the folder of the whole sweep"),
         ("-m hydra/launcher=jobib", "did you mean joblib?"),
         ("-m hydra.launcher.n_jobs=2", "hydra.launcher.n_jobs"),
-        ("-m +hydra.sweeper.params.seed=1", "no other sweeper"),
         ("hydra.lancher.x=1", "hydra.lancher.x"),
         ("hydra/launcher=joblib hydra.launcher.timeout=9", "limits.seconds"),
-        ("label=${seed}", "'seed' not found"),
+        ("label=${search.colour}", "'search.colour' not found"),
         ("--config-dir nowhere", "nowhere is not a folder"),
     ],
 )
@@ -221,7 +210,7 @@ def test_help_lists_the_keys_and_its_examples_compose(attempt, capsys, monkeypat
         attempt(f"{name} --help")
     text, configs = capsys.readouterr().out, []
     assert all(f"\n  {key} " in text for key in STAGES[name].keys)
-    for module in ("jobs", "sweeps", "command"):
+    for module in ("sweeps.jobs", "sweeps.planning", "cli.command"):
         monkeypatch.setattr(f"experiments.{module}.run_stage", configs.append)
     examples = re.findall(r"^  hstar (.*)", text, re.MULTILINE)
     assert all(attempt(example).status == 0 for example in examples)

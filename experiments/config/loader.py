@@ -1,0 +1,96 @@
+"""Hydra's config loader on hstar's search path. It touches no global Hydra, so a Hydra app may use `Lab`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import MarkedYAMLError
+
+from experiments import CONF
+from experiments.config import GROUPS, Group, Source
+from experiments.config.overrides import quoted, top_key
+from experiments.options import unknown
+from search.errors import InputError
+
+
+class Loader(ConfigLoaderImpl):
+    def __init__(self, source: Source) -> None:
+        self.source, self.primary = source, (source.config_name or "config").removesuffix(".yaml")
+        search_path = create_config_search_path(f"file://{CONF}")
+        places = [(source.config_path, "main"), (source.config_dir, "schema")]  # each goes before its anchor
+        for folder, anchor in ((folder, anchor) for folder, anchor in places if folder):
+            if not folder.is_dir():
+                raise InputError(f"the config folder {folder} is not a folder")
+            search_path.prepend("command-line", f"file://{folder.resolve()}", SearchPathQuery(anchor))
+        for url in source.searchpath:
+            search_path.prepend("hydra.searchpath", url, SearchPathQuery("schema"))
+        if not hasattr(version.getbase(), "major"):
+            version.setbase("1.3")
+        super().__init__(search_path)
+
+    def load_configuration(  # type: ignore[override]
+        self, config_name: str | None, overrides: list[str], run_mode: RunMode = RunMode.RUN, **keys: Any
+    ) -> DictConfig:
+        """A key need not be in the config yet, since it may be what chooses its group's option."""
+
+        def added(word: str) -> str:
+            is_plain = (
+                word[0] not in "+~" and word.partition("=")[0] not in GROUPS and top_key(word) != "hydra"
+            )
+            return "++" * (is_plain and run_mode == RunMode.RUN) + word
+
+        return super().load_configuration(config_name, list(map(added, overrides)), run_mode, **keys)
+
+    def composed(self, overrides: Sequence[str], primary: str | None = None) -> dict[str, Any]:
+        """Unresolved. Each component is named after its file."""
+        with short_errors():
+            tree: Any = OmegaConf.to_container(self.load_configuration(primary or self.primary, [*overrides]))
+        for group, name in tree["hydra"]["runtime"]["choices"].items():
+            if group in GROUPS and name:
+                self._require_visible(f"{group}/{name}.yaml")
+                if isinstance(tree.get(group), dict) and "_target_" in tree[group]:
+                    tree[group] = {"name": name} | tree[group]
+        return tree
+
+    def option(self, group: str, name: str) -> Group:
+        """The keys of its file. Only one that builds on others needs Hydra's slow composition."""
+        self._require_visible(f"{group}/{name}.yaml")
+        with short_errors():
+            found = self.repository.load_config(f"{group}/{name}.yaml")
+        if found is None:
+            raise unknown(group, name, self.get_group_options(group))
+        if found.defaults_list or found.header.get("package") not in (None, "_group_"):
+            return self.composed([f"{group}={quoted(name)}"], "config")[group]
+        return {"name": name, **OmegaConf.to_container(found.config)}  # type: ignore[dict-item]
+
+    def _require_visible(self, name: str) -> None:
+        folder = self.source.config_dir
+        if folder and (folder / name).exists() and (CONF / name).exists() and not folder.samefile(CONF):
+            raise InputError(f"{folder / name} is hidden by hstar's own {name}: give it another name")
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    try:
+        yield
+    except MissingConfigException as error:
+        group, _, name = (error.missing_cfg_file or "").rpartition("/")
+        raise unknown(group or "config", name, error.options or ()) from error
+    except OverrideParseException as error:
+        raise InputError(f"cannot read the value in {error.override.lstrip('+')}") from error
+    except MarkedYAMLError as error:
+        mark = error.problem_mark
+        raise InputError(f"{mark.name}, line {mark.line + 1}: {error.problem}") from error
+    except (HydraException, OmegaConfBaseException) as error:
+        first, *rest = str(error).replace("++", "").splitlines()
+        key, cause = getattr(error, "full_key", None), error.__cause__
+        detail = f": {str(cause).splitlines()[0]}" if cause and not rest else ""
+        raise InputError(f"{key}: {first}" if key else first + detail) from error

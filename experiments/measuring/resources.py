@@ -1,0 +1,82 @@
+"""What a stage gives the components that it builds, and what it records of them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from experiments.config import TRAINING_KEYS, Config
+from experiments.config.overrides import top_key
+from experiments.config.resolver import Resolver
+from experiments.storage.identity import models_in
+from experiments.storage.store import Store
+from experiments.terminal import occasional
+from search.component import Component
+from search.domain import Array
+from search.errors import InputError
+from search.heuristic import Heuristic
+from search.support.files import digest
+from search.user_code.fingerprint import is_own
+
+
+def table_resources(config: Config, *components: Component) -> dict[str, Any]:
+    """The keyword arguments of whatever builds a table. One that a user's code builds is known by that."""
+
+    def source(spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, float]:
+        own = [part.settings for component in components for part in component.walk() if part.is_users]
+        is_theirs = own and is_own(getattr(build, "func", build))
+        return Store(config.store).table(spec | {"code": digest(own)} if is_theirs else spec, build)
+
+    return {"source": source, "threads": config.cores, "progress": occasional()}
+
+
+def resources(config: Config, resolver: Resolver, *components: Component) -> dict[str, Any]:
+    """What a heuristic may ask for by the name of a parameter."""
+    return {"domain": resolver.domain, "device": config.device, **table_resources(config, *components)}
+
+
+def built(config: Config, resolver: Resolver, component: Component, **supplied: Any) -> Heuristic:
+    heuristic = component.bind(**resources(config, resolver, component) | supplied)()
+    if not isinstance(heuristic, Heuristic):
+        raise InputError(f"heuristic={component.name} must give a Heuristic, not {type(heuristic).__name__}")
+    return heuristic
+
+
+def labels(config: Config, component: Component, search: Component | None = None) -> dict[str, Any]:
+    """For a manifest: the names of a run, and by config key the pieces that a report may show as columns.
+
+    A chain's own model goes by the training keys that were swept, and not by its path.
+    """
+    trained = config.trained.get("model") and Path(config.trained["model"]).expanduser()
+
+    def pathless(part: Component) -> Component:
+        return part.mapped(lambda path: None if path == trained else path, Path).mapped(pathless, Component)
+
+    own = {f"heuristic.{key}": piece for key, piece in pathless(component).label_pieces.items()}
+    varied = (key for key in config.swept if trained and top_key(key) in (*TRAINING_KEYS, "experiment"))
+    own |= {key: f"{key}={config.swept[key]}" for key in varied}
+    facts = {"label": config.label or " ".join([component.name, *own.values()]), "label_pieces": own}
+    if search is None:
+        return facts
+    others = {f"search.{key}": piece for key, piece in pathless(search).label_pieces.items()}
+    others |= {
+        f"limits.{key}": f"limits.{key}={value:,.15g}" for key, value in vars(config.limits).items() if value
+    }
+    return facts | {"search_label": " ".join([search.name, *others.values()]), "label_pieces": own | others}
+
+
+def described(config: Config, resolver: Resolver, component: Component, *made: Heuristic) -> dict[str, Any]:
+    """What a run's manifest tells the report. `made` are its heuristic, then any of the search's."""
+    in_torch = any(heuristic.estimator is None for heuristic in made)
+    parts = [resolver.pinned(part) for part in (component, *resolver.used.values())]
+    takes_device = any(part.takes("device") for each in parts for part in each.walk())
+    return {
+        "domain": resolver.domain.name,
+        "heuristic": component.name,
+        **labels(config, component, resolver.used.get("search")),
+        "seed": config.seed,
+        "device": config.device if in_torch and takes_device else "cpu",
+        "admissible": made[0].admissible,
+        "bytes": sum(heuristic.nbytes for heuristic in made),
+        "build_seconds": sum(heuristic.build_seconds for heuristic in made),
+        "models": models_in(parts),
+    }

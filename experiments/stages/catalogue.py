@@ -1,0 +1,66 @@
+"""The stages, with the keys that each reads. It imports nothing slow, for `--help`."""
+
+from typing import NamedTuple
+
+
+class Stage(NamedTuple):
+    summary: str
+    keys: tuple[str, ...]  # the top-level keys that it reads, beside COMMON_KEYS
+    examples: tuple[str, ...]
+    fills_store: bool = False  # so its own folder does not show whether its work is done
+
+
+COMMON_KEYS = ("seed", "threads", "device", "out", "overwrite", "store", "data_dir")
+_MEASURING = ("domain", "heuristic", "instances", "first", "label", "trained", "objective")
+
+STAGES = {
+    "distances": Stage(
+        "count the states at each exact distance from the goal",
+        ("domain", "depth"),
+        ("domain=pancake domain.size=9", "domain=puzzle15 depth=12"),
+    ),
+    "pdb": Stage(
+        "build a pattern database into the store",
+        ("domain", "heuristic"),
+        ("domain=puzzle15 heuristic.partition=5-5-5",),
+        fills_store=True,
+    ),
+    "train": Stage(
+        "train a cost-to-go model",
+        ("domain", "train", "model", "sampler", "target", "loss", "optimizer", "retrain", "objective"),
+        ("domain=puzzle15 train.seconds=180", "-m domain=puzzle8 seed=0,1,2 train.steps=3000 out=runs/seeds"),
+    ),
+    "evaluate": Stage(
+        "compare a heuristic with exact distances",
+        _MEASURING,
+        ("-m domain=puzzle8 heuristic=misplaced,manhattan,pdb",),
+    ),
+    "solve": Stage(
+        "search for the solutions of some instances, or of one state",
+        (*_MEASURING, "shard", "state", "search", "limits"),
+        (
+            "state=8,6,7,2,5,4,3,0,1",
+            "domain=puzzle15 heuristic=learned instances=random:10",
+            "-m heuristic=manhattan,pdb search.weight=1,1.5,2 instances=random:100 out=runs/weights",
+        ),
+    ),
+    "exhibit": Stage("make one of the textbook's tables or pictures", ("topic", "first"), ("topic=cup",)),
+    "report": Stage("make tables and figures from earlier runs", ("runs", "baseline"), ("runs=runs",)),
+    "reproduce": Stage(
+        "run a whole experiment, from tables to report",
+        ("experiment", "only", "instances", "first", "limits", "train", "retrain"),
+        ("experiment=quickstart", "experiment=deepcubea only=puzzle15 first=20"),
+    ),
+    "bench": Stage("time each stage and search on this machine", ("only",), ("only=idastar",)),
+    "check": Stage(
+        "test a domain against the contract, and a heuristic against its claims",
+        ("domain", "heuristic", "trained"),
+        ("domain=python domain.file=hanoi.py",),
+    ),
+    "fetch": Stage("download public instance sets", ("instances", "domain"), ("instances=korf100",)),
+    "store": Stage("list the stored tables and their sizes, or remove some", ("remove",), ("", "remove=all")),
+}
+
+
+def keys_read_by(stage: str) -> tuple[str, ...]:
+    return (*STAGES[stage].keys, *COMMON_KEYS)

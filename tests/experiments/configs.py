@@ -1,0 +1,16 @@
+"""What a command's words resolve to, without running it."""
+
+from dataclasses import replace
+
+from experiments.cli.command import Command
+from experiments.config import Source
+from experiments.config.resolver import Resolver
+
+
+def compose(stage, words=(), **fields):
+    [config] = Command([stage], list(words), Source()).configs()
+    return replace(config, **fields)
+
+
+def resolve(words, stage="solve"):
+    return Resolver.of(compose(stage, words.split()))

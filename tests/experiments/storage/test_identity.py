@@ -1,0 +1,302 @@
+"""Whatever decides a result is part of its run: nothing stale is reused, and nothing unlike is pooled."""
+
+import json
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from experiments.api import Lab
+from search.errors import InputError
+
+RING = """
+from search.domains.puzzle import Puzzle
+STEP = 1
+def apply(state, action):
+    state[0] = (state[0] + (STEP if action == 0 else 11 - STEP)) % 11
+def make_domain(step: int = 1):
+    global STEP
+    STEP = step
+    return Puzzle(goal=[0], values=11, moves=["+", "-"], inverse=[1, 0], apply=apply)
+"""
+TOLLS = Path(__file__).parents[1] / "stored/9868e97/tolls.py"
+OWN = """
+import functools
+import numpy as np
+import helpers
+from search.heuristic import Heuristic
+SCALE = 1
+class Counter:
+    offset = 0
+    def __call__(self, states):
+        return (states != np.arange(1, 10) % 9).sum(axis=1) + self.offset
+@functools.cache
+def cached():
+    return 0 * 1
+def own(domain, extra=0):
+    def values(states):
+        from lazy import LATE
+        return SCALE * helpers.passed(Counter()(states)) + extra + LATE + cached() + table
+    table = np.loadtxt("table.txt")
+    return Heuristic("own", domain, function=values)
+def other(domain):
+    return Heuristic("own", domain, function=lambda states: np.full(len(states), 7))
+"""
+PROJECT = {
+    "mine.py": OWN,
+    "helpers.py": "def passed(values):\n    return values + 0\n",
+    "lazy.py": "LATE = 0\n",
+    "table.txt": "0",
+    "conf/heuristic/own.yaml": "_target_: mine.own\n",
+    "one.txt": "1 2 3 4 5 6 7 0 8\n",
+}
+SOLVE = "solve -cd conf heuristic=own search=astar instances=one.txt threads=1"
+TINY = "domain=tiles domain.rows=2 domain.cols=3 model.width=128 model.hidden=4 model.batch_size=64 threads=1"
+TINY += " model.calibrate=false"
+
+
+@pytest.fixture
+def project(attempt, no_figures):
+    for name, text in PROJECT.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+
+@pytest.fixture
+def lab(attempt, store):
+    return partial(Lab, store=store, threads=1)
+
+
+def edit(path, old, new):
+    assert old in Path(path).read_text()
+    Path(path).write_text(Path(path).read_text().replace(old, new))
+
+
+def test_the_jobs_of_a_sweep_do_not_share_a_domains_globals(hstar, table, lab):
+    Path("ring.py").write_text(RING)
+    hstar("solve -m domain=python domain.file=ring.py domain.step=1,5 state=5 out=o")
+    assert [table(f"o/domain.step={step}/results.csv")[0]["cost"] for step in (1, 5)] == ["5", "1"]
+    by_file = [lab({"name": "python", "file": "ring.py", "step": step}) for step in (1, 5)]
+    exec(compile(RING, "ring.py", "exec"), scope := {})
+    by_object = [lab(scope["make_domain"](step)) for step in (1, 5)]
+    assert [each.solve(state="5").cost[0] for each in (*by_file, *by_object)] == [5, 1, 5, 1]
+
+
+def test_two_folders_keep_their_own_modules_of_one_name(hstar, table):
+    for folder, step in (("a", 1), ("b", 5)):
+        Path(folder).mkdir()
+        Path(folder, "consts.py").write_text(f"STEP = {step}\n")
+        Path(folder, "ring.py").write_text(
+            RING.replace("STEP = 1", "from consts import STEP").replace("= step", "+= 0")
+        )
+    hstar("solve -m domain=python domain.file=a/ring.py,b/ring.py state=5 out=o")
+    assert [table(path)[0]["cost"] for path in sorted(Path("o").rglob("results.csv"))] == ["5", "1"]
+    assert "consts" not in sys.modules
+
+
+def test_an_array_that_a_domain_changes_reaches_its_kernels_and_tables(hstar, table, lab):
+    shutil.copy(TOLLS, ".")
+    hstar("evaluate -m domain=python domain.file=tolls.py domain.toll=10,2 heuristic=exact out=o")
+    means = [float(table(f"o/domain.toll={toll}/quality.csv")[0]["mean_true"]) for toll in (10, 2)]
+    assert means == pytest.approx([10 * 30 / 11, 2 * 30 / 11])
+    exec(compile(TOLLS.read_text(), "tolls.py", "exec"), scope := {})
+    dear, cheap = (lab(scope["make_domain"](toll), heuristic="exact", state="5") for toll in (10, 2))
+    assert (dear.solve().cost[0], cheap.solve(limits={"nodes": 1}).lower_bound[0]) == (50, 10)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "h"),
+    [
+        ("mine.py", "+ extra", "+ extra + 1", 3),
+        ("mine.py", "SCALE = 1", "SCALE = 3", 6),
+        ("mine.py", "offset = 0", "offset = 2", 4),
+        ("mine.py", "extra=0", "extra=3", 5),
+        ("mine.py", "0 * 1", "4 * 1", 6),
+        ("helpers.py", "+ 0", "+ 5", 7),
+        ("lazy.py", "0", "6", 8),
+        ("table.txt", "0", "7", 9),
+        ("conf/heuristic/own.yaml", "mine.own", "mine.other", 7),
+        ("conf/heuristic/own.yaml", "mine.own", "heuristics.formulas.zero", 0),
+    ],
+)
+def test_a_changed_heuristic_is_never_reused_or_pooled(project, hstar, attempt, table, file, old, new, h):
+    hstar(f"{SOLVE} out=runs/first")
+    edit(file, old, new)
+    assert "was made with other settings" in attempt(f"{SOLVE} out=runs/first").err
+    hstar(f"{SOLVE} seed=1 out=runs/second")
+    hstar("report")
+    assert sorted(float(row["mean_h"]) for row in table("runs/summary.csv")) == sorted([2, h])
+
+
+def test_comments_and_code_that_is_not_used_change_nothing(project, hstar):
+    hstar(f"{SOLVE} out=o")
+    edit(
+        "mine.py",
+        "def own(domain, extra=0):",
+        '# A note\ndef own(domain,\n  extra=0):\n    "Says what it is."',
+    )
+    edit("mine.py", "len(states), 7", "len(states), 8")
+    assert "Keeping 1 of 1" in hstar(f"{SOLVE} out=o label=renamed")
+    assert json.loads(Path("o/solve.run.json").read_text())["label"] == "renamed"
+
+
+def test_lab_knows_a_target_or_a_function_by_what_it_is_now(project, lab):
+    eight = lab(search="astar", instances="one.txt")
+    assert eight.solve(heuristic={"_target_": "mine.own"}).h[0] == 2
+    edit("mine.py", "SCALE = 1", "SCALE = 2")
+    assert eight.solve(heuristic={"_target_": "mine.own"}).h[0] == 4
+    level = np.ones(1)
+
+    def constant(states):
+        return np.full(len(states), level[0])
+
+    first = eight.solve(heuristic=constant)
+    level[0] = 5
+    assert (first.h[0], eight.solve(heuristic=constant).h[0]) == (1, 5)
+    assert sorted(eight.report().heuristic) == ["constant", "constant", "own", "own"]
+
+
+def test_an_overwrite_that_was_stopped_is_finished_by_the_next_command(project, hstar, table, monkeypatch):
+    hstar(command := f"{SOLVE} -m seed=0,1,2,3 out=runs")
+    edit("mine.py", "SCALE = 1", "SCALE = 2")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("experiments.sweeps.jobs.warn", lambda line: line == "[seed=2]" and _interrupt())
+        hstar(command, "overwrite=true")
+    hstar("report")
+    assert sorted((row["mean_h"], row["seeds"]) for row in table("runs/summary.csv")) == [
+        ("2", "2, 3"),
+        ("4", "0, 1"),
+    ]
+    assert hstar(command).count("Keeping") == 2
+    hstar("report")
+    assert [(row["mean_h"], row["runs"]) for row in table("runs/summary.csv")] == [("4", "4")]
+
+
+def _interrupt():
+    raise KeyboardInterrupt
+
+
+def test_a_run_that_two_sweeps_made_counts_once(hstar, table, no_figures):
+    hstar(command := "solve -m heuristic=manhattan,pdb instances=random:20 out=w")
+    hstar(command, "seed=0,1,2")
+    hstar(command, "seed=2", "shard=all/2")
+    assert hstar("report runs=w").count("60/60") == 2
+    assert sum(row["status"] == "repeat" for row in table("w/runs.csv")) == 6
+
+
+def test_models_go_by_how_they_were_trained_and_not_by_their_words_or_paths(hstar, table, no_figures):
+    Path("conf/experiment").mkdir(parents=True)
+    for name, steps in (("short", 5), ("long", 16)):
+        Path(f"conf/experiment/{name}.yaml").write_text(f"# @package _global_\ntrain: {{steps: {steps}}}")
+        hstar(
+            f"train,solve -m -cd conf +experiment={name} {TINY} seed=0,1 instances=random:2 out=runs/{name}"
+        )
+    hstar("report")
+    rows = table("runs/summary.csv")
+    assert [(row["train.steps"], row["seeds_used"]) for row in rows] == [("5", "2"), ("16", "2")]
+    assert all(row["model_commit"] == row["commit"] for row in rows)
+    for seed, name in enumerate("ab"):
+        Path(f"runs/long/seed={seed}/model").rename(name)
+    hstar(f"solve -m {' '.join(TINY.split()[:3])} heuristic.model=a,b instances=random:2 out=renamed")
+    hstar("report runs=renamed")
+    assert [(row["seeds"], row["label"]) for row in table("renamed/summary.csv")] == [
+        ("0, 1", "learned model=*")
+    ]
+
+
+def test_a_chains_model_reaches_a_heuristic_inside_another(hstar, table):
+    keys = "train.steps=1,2 heuristic=max heuristic.parts=[learned,manhattan] instances=random:1 out=o"
+    hstar(f"train,solve -m {TINY} {keys}")
+    runs = [json.loads(path.read_text()) for path in sorted(Path("o").rglob("solve.run.json"))]
+    assert [model["settings"]["train.steps"] for run in runs for model in run["models"].values()] == [1, 2]
+
+
+def test_a_row_that_ran_out_of_memory_is_solved_again_with_more(hstar, table, monkeypatch):
+    command = "solve heuristic=zero search=astar instances=random:2 threads=2 out=o"
+    monkeypatch.setattr("experiments.stages.solve.free_megabytes", lambda: 0.5)
+    hstar(command)
+    assert [(row["status"], row["memory_mb"]) for row in table("o/results.csv")] == 2 * [
+        ("memory_limit", "0.25")
+    ]
+    assert "Keeping 2 of 2" in hstar(command)
+    monkeypatch.setattr("experiments.stages.solve.free_megabytes", lambda: 500)
+    hstar(command)
+    assert [row["status"] for row in table("o/results.csv")] == ["solved", "solved"]
+
+
+@pytest.mark.parametrize("sweep", ["", "-m seed=0,1"])
+@pytest.mark.parametrize(
+    ("stage", "slip"),
+    [
+        ("solve instances=random:2", "heuristic.partition=4-5"),
+        ("solve instances=random:2", "search.weight=-1"),
+        ("solve instances=random:2", "device=banana"),
+        ("evaluate", "heuristic.partition=4-5"),
+        ("pdb", "heuristic.partition=4-5"),
+    ],
+)
+def test_a_wrong_command_overwrites_nothing(hstar, attempt, stage, slip, sweep):
+    def outputs():
+        files = (path for path in Path("o").rglob("*.*") if path.is_file())
+        return {
+            path: path.read_bytes() for path in files if not path.name.endswith((".job.json", ".error.txt"))
+        }
+
+    hstar(command := f"{stage} heuristic=pdb out=o {sweep}")
+    before = outputs()
+    assert attempt(command, slip, "overwrite=true").status == 1 and outputs() == before
+
+
+def test_a_file_that_hstar_did_not_write_is_never_replaced(hstar, attempt, no_figures):
+    Path("data").mkdir()
+    Path("data/instances.csv").write_text(mine := "state\n1 2 3 4 5 6 7 0 8\n")
+    solve = "solve heuristic=manhattan instances=data/instances.csv overwrite=true"
+    assert "is not from a run of hstar" in attempt(solve, "out=data").err
+    hstar(solve, "out=runs/a")
+    for name in ("report.tex", "summary.csv"):
+        Path("data", name).write_text(mine)
+        assert f"data/{name} is not as a report of hstar wrote it" in attempt("report out=data").err
+        assert Path("data", name).read_text() == mine and not Path("data/report.md").exists()
+        Path("data", name).unlink()
+    hstar("report out=data")
+    edit("data/tables/1.tex", "manhattan", "Manhattan")
+    assert attempt("report out=data").status == 1 and "Manhattan" in Path("data/tables/1.tex").read_text()
+    edit("runs/a/instances.csv", "state", "state ")
+    hstar(solve, "out=runs/a")
+    assert (
+        len(list(Path("runs/a").glob("damaged-*.csv"))) == 1
+        and Path("data/instances.csv").read_text() == mine
+    )
+
+
+@pytest.mark.parametrize("device", ["banana", "cuda:99"])
+def test_a_device_that_is_not_there_is_refused(attempt, lab, device):
+    assert "device" in attempt(f"solve heuristic=learned state=1,2,3,4,5,6,7,0,8 device={device}").err
+    with pytest.raises(InputError, match="device"):
+        lab(device=device).solve(state="1 2 3 4 5 6 7 0 8")
+    assert not Path("runs").exists()
+
+
+def test_a_whole_cost_keeps_every_digit(hstar, table):
+    Path("g.csv").write_text(f"from,to,cost\nS,G,{10**15 + 3}\nS,A,{10**15}\nA,G,1\n")
+    assert "proved optimal" not in hstar(
+        "solve domain=graph domain.file=g.csv domain.goal=G state=S search=greedy out=o"
+    )
+    assert table("o/results.csv")[0]["cost"] == str(10**15 + 3)
+
+
+def test_a_checkout_needs_no_git(monkeypatch):
+    from search.support.provenance import code_version, same_code
+
+    with_git = code_version()
+    monkeypatch.setenv("PATH", "")
+    assert "+source." in (without := code_version.__wrapped__()) and same_code([with_git, without])
+
+
+def test_a_killed_worker_of_a_report_is_an_error(hstar, attempt, monkeypatch):
+    hstar("solve -m heuristic=manhattan instances=random:1,random:2 out=runs")
+    monkeypatch.setattr("experiments.reporting.contents.pictures", lambda section: __import__("os")._exit(9))
+    assert "a process of the report was killed" in attempt("report threads=2").err
