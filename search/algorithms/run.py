@@ -1,6 +1,6 @@
 """What surrounds every search: its clock, its limits, the trivial cases, and the replay of its solution.
 
-The clock starts when the start has been checked, and stops before the solution is.
+The clock starts when the start has been checked, and stands still while a solution is.
 """
 
 import math
@@ -123,7 +123,10 @@ class Run:
 
     def cost(self, actions: Sequence[int]) -> float:
         """Of a solution, by replaying it. Raises InputError if a bound on its path overestimates."""
-        return checked_cost(self.domain, self._heuristic, self.row, actions, self.updating)
+        before = self.seconds
+        cost = checked_cost(self.domain, self._heuristic, self.row, actions, self.updating)
+        self._started += self.seconds - before
+        return cost
 
     def result(
         self,

@@ -7,7 +7,7 @@ import numpy as np
 
 from search.checking.probe import Fault, Probe, require
 from search.checking.sample import Sample, keys
-from search.checking.table_checks import Nearest
+from search.checking.table_checks import SPOT_STATES, Nearest
 from search.domain import Array, no_bound
 from search.errors import InputError
 from search.expansion import inspect, to_rows
@@ -16,7 +16,6 @@ from search.rounding import equal, overestimates
 from search.structures.ranking import MOST_NUMBERS
 
 _RANDOM_STATES = 200
-_BOUNDED_STATES = 2**17  # on which a user's bound is tried in compiled code, as every run waits for that
 
 
 def text(probe: Probe, sample: Sample) -> bool:
@@ -40,7 +39,7 @@ def bound(probe: Probe, sample: Sample) -> bool:
     domain = probe.domain
     if domain.is_users and probe.rules.bound is not no_bound and sample.radius < np.inf:
         with suppress(InputError, IndexError):  # there are no backward moves, or the fault is another
-            nearest = Nearest(domain, _BOUNDED_STATES)
+            nearest = Nearest(domain, SPOT_STATES)
             nearest.require_admissible("bound", inspect(domain, to_rows(domain, nearest.states))[1])
     return True
 

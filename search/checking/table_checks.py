@@ -18,10 +18,12 @@ from search.distances.layers import unreached
 from search.domain import NO_ACTION, Array, Domain, Ranking
 from search.errors import InputError
 from search.expansion import goal_rows, successors, to_rows, walk
+from search.heuristic import Heuristic
 from search.jit import Hook, hook
 from search.rounding import overestimates
 
-MOST_STATES = 2**20
+MOST_STATES = 2**20  # for a table, which is built once
+SPOT_STATES, _PYTHON_STATES = 2**16, 2**11  # for what every run checks
 _MOST_CELLS, _CELLS_AT_ONCE = 2**26, 2**22
 _WALKERS, _STOPS = 1024, 256  # on walks of about ten times the domain's `walk_length`
 _OUT_OF_RANGE = "a ranking gave a number outside range(size)"
@@ -91,6 +93,19 @@ def checked_distance_table(domain: Domain, ranking: Ranking, build: Callable[[Ra
                 children = successors(domain.backward(), to_rows(domain, unranks(domain, ranking, numbers)))
                 require_numbered(domain, ranking, children.rows[:, : domain.rules.cells])
     return table
+
+
+def spot_check_heuristic(heuristic: Heuristic) -> None:
+    """Holds a claim to be admissible against the states near the goal, where a domain can list them."""
+    domain = heuristic.domain
+    if not heuristic.admissible:
+        return
+    try:
+        nearest = Nearest(domain, SPOT_STATES if heuristic.estimator else _PYTHON_STATES)
+    except InputError:  # there are no backward moves, or no goals to start from
+        return
+    with refusing(domain, "heuristic"):
+        nearest.require_admissible(heuristic.name, heuristic(nearest.states))
 
 
 def require_numbered(domain: Domain, ranking: Ranking, states: Array) -> None:

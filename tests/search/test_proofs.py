@@ -13,6 +13,7 @@ from search.algorithms.best_first import astar, focal, greedy, qstar
 from search.algorithms.ida_star import ida_star
 from search.algorithms.proofs import verified
 from search.algorithms.run import Run
+from search.checking.table_checks import spot_check_heuristic
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import hook
@@ -93,6 +94,15 @@ def test_what_a_users_search_claims_is_checked():
         with pytest.raises(InputError, match=cause):
             verified(lambda start, limits, search=search: search(), graph, zero)(start, NO_LIMITS)
     assert run().result(Status.SOLVED, moves, frontier=10).proved_optimal
+
+
+def test_an_overestimate_that_no_solution_would_show():
+    graph, start = typed_graph("S>G 9, S>A 1, A>G 1")
+    wrong = graph_heuristic(graph, {"A": 20})
+    assert astar(graph, wrong, start).cost == 9
+    with pytest.raises(InputError, match="it is 20 for `A`, which reaches the goal at cost 1"):
+        spot_check_heuristic(wrong)
+    spot_check_heuristic(graph_heuristic(graph, {"A": 1}))
 
 
 def test_huge_whole_costs_are_exact_or_refused():

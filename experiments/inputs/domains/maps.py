@@ -16,7 +16,7 @@ from search.domains.permutations import parse_numbers
 from search.errors import InputError
 
 _KINDS = {".": LAND, "G": LAND, "S": LAND, "W": WATER, "@": WALL, "O": WALL, "T": WALL}
-_STRANGER = re.compile(f"[^{''.join(_KINDS)}]")
+_NO_TERRAIN = re.compile(f"[^{''.join(_KINDS)}]")
 _PRICED = {"ground": ".G", "G": "G", "S": "S", "W": "W"}  # a key of domain.costs: its letters
 _RANDOM_WALLS = 0.25
 _BYTES_A_CELL = 24
@@ -59,8 +59,8 @@ def read_map(path: Path) -> Array:
         _require_room(width, height)
     for line, text in rows:
         with at_line(path, line):
-            if stranger := _STRANGER.search(text):
-                raise InputError(f"{stranger[0]!r} is not one of the terrain letters {' '.join(_KINDS)}")
+            if unknown := _NO_TERRAIN.search(text):
+                raise InputError(f"{unknown[0]!r} is not one of the terrain letters {' '.join(_KINDS)}")
             if len(text) != width:
                 raise InputError(f"the row has {len(text)} cells, and the header says width {width}")
     if len(rows) != height:

@@ -65,16 +65,20 @@ def sma_star(
 
 def _search(run: Run, heuristic: Heuristic, capacity: int) -> Result:
     domain, dead_end = run.domain, start_h(math.inf, run.whole_costs)
-    tree, batch = (
-        new_tree(domain.rules, domain.branching, capacity),
-        new_child_batch(heuristic, domain.branching),
-    )
+    tree = new_tree(domain.rules, domain.branching, capacity)
+
+    def parts() -> tuple[ChildBatch, Hook]:
+        batch = new_child_batch(heuristic, domain.branching)
+        return batch, _kernel(domain.rules, heuristic.estimator).specialise(domain.data, tree, batch, True, 0)
+
+    batch, kernel = run.borrow(sma_star, parts)
+    batch.evaluation.memo.fill(0)
+    batch.child_memo.fill(0)
     progress, pace = tree.progress[0], Pace(run)
     progress["f"] = start_h(run.h, run.whole_costs)
     # With unit costs, f is a number of moves: no need to follow a path until it runs out of room.
     progress["hopeless"] = capacity if domain.unit_costs and heuristic.admissible else dead_end
     batch.parent[:] = run.row
-    kernel = _kernel(domain.rules, heuristic.estimator).specialise(domain.data, tree, batch, True, 0)
     while not (status := run.limit_reached(generated := int(progress["generated"]))):
         outcome = kernel(domain.data, tree, batch, run.whole_costs, pace.next_pause(generated))
         if outcome == _EVALUATE:
@@ -86,7 +90,7 @@ def _search(run: Run, heuristic: Heuristic, capacity: int) -> Result:
     least, actions = float(min(progress["f"], progress["cut"])), None
     if status is None and outcome == _FOUND:
         actions, cost = _path(tree), float(tree.nodes["g"][progress["current"]])
-        is_proved = not cheaper(progress["cut"], cost)
+        is_proved = progress["cut"] >= cost or not cheaper(progress["cut"], cost)
         status = Status.SOLVED if is_proved or not heuristic.admissible else Status.MEMORY_LIMIT
         least = math.inf if is_proved else least
     elif status is None and least < dead_end:
@@ -99,11 +103,12 @@ def _search(run: Run, heuristic: Heuristic, capacity: int) -> Result:
 
 
 def _path(tree: Tree) -> list[int]:
-    actions, node = [], tree.nodes[tree.progress["current"][0]]
-    while node["parent"] != NONE:
-        actions.append(int(node["action"]))
-        node = tree.nodes[node["parent"]]
-    return actions[::-1]
+    parents, actions = tree.nodes["parent"].data, tree.nodes["action"].data
+    path, node = [], tree.progress["current"].item()
+    while parents[node] != NONE:
+        path.append(actions[node])
+        node = parents[node]
+    return path[::-1]
 
 
 @cache
