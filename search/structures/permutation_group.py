@@ -39,7 +39,7 @@ class PermutationGroup:
         return math.prod(len(level.representatives) for level in self._levels)
 
     def __contains__(self, permutation: Array) -> bool:
-        return not len(self._strangers(0, permutation[None]))
+        return not len(self._outside_group(0, permutation[None]))
 
     def random(self, count: int, rng: np.random.Generator) -> Array:
         """(count, cells), uniform."""
@@ -49,7 +49,7 @@ class PermutationGroup:
             elements = _compose(elements, choices[rng.integers(len(choices), size=count)])
         return elements
 
-    def _strangers(self, depth: int, elements: Array) -> Array:
+    def _outside_group(self, depth: int, elements: Array) -> Array:
         """The elements that the levels from `depth` on do not reduce to the identity."""
         rest, held = elements, math.prod(len(level.representatives) for level in self._levels[depth:])
         index = math.factorial(len(self._identity) - depth) // held
@@ -61,7 +61,7 @@ class PermutationGroup:
 
     def _include(self, depth: int, elements: Array) -> None:
         """Grow the subgroup at `depth` until it holds the elements, which fix all base cells above it."""
-        while len(elements := self._strangers(depth, elements)):
+        while len(elements := self._outside_group(depth, elements)):
             if depth == len(self._levels):
                 base = int(np.argmax(elements[0] != self._identity))
                 self._levels.append(_Level(base, representatives={base: self._identity}))
