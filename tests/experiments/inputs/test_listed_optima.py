@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from experiments.api import Lab
 from experiments.inputs.formats import at_optimum, refuted
 
 
@@ -46,3 +47,11 @@ def test_one_more_in_two_billion_is_not_the_optimum(hstar):
     Path("set.csv").write_text("state,optimal\nS,2000000000\nG,0\n")
     out = hstar("solve domain=graph domain.file=g.csv domain.goal=G search=greedy instances=set.csv")
     assert "1 proved optimal, 1 of 2 at the listed optimum" in out
+
+
+def test_two_more_in_a_quadrillion_is_not_proved_optimal(hstar, store):
+    Path("g.csv").write_text(f"from,to,cost\nS,G,{10**15 + 3}\nS,A,{10**15}\nA,G,1\n")
+    out = hstar("solve domain=graph domain.file=g.csv domain.goal=G search=greedy state=S")
+    assert f"cost {10**15 + 3}, the optimum is at least {10**15}" in out
+    lab = Lab({"name": "graph", "file": "g.csv", "goal": "G"}, store=store, threads=1)
+    assert lab.solve(state="S")[["cost", "lower_bound"]].to_numpy().tolist() == [[10**15 + 1] * 2]
