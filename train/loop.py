@@ -18,17 +18,17 @@ from search.jit import compile_seconds, preparing
 from search.support.difference import differences
 from search.support.provenance import code_version, hardware
 from search.user_code.errors import user_errors
-from train.best import Best
-from train.budget import Budget
 from train.calibration import calibrate
 from train.checkpoint import write_checkpoint
 from train.curves import Curves, write_settings
 from train.distributed import ProcessGroup
-from train.folder import CHECKPOINT, MODEL, open_run
 from train.recipe import flattened, grouped_settings
-from train.rounds import run_rounds
+from train.run.best import Best
+from train.run.budget import Budget
+from train.run.folder import CHECKPOINT, MODEL, open_run
+from train.run.rounds import run_rounds
+from train.run.training import Training
 from train.settings import ModelSettings, TargetSettings, TrainSettings
-from train.training import Training
 from train.validation import Validation
 
 _LINE = (

@@ -8,8 +8,8 @@ from search.domain import Array, Domain
 from search.expansion import scramble, to_rows
 from search.heuristic import Heuristic
 from search.result import Limits, Status
-from train.beams import Outlook, look_ahead
 from train.calibration import spread_states
+from train.searches.beams import Outlook, look_ahead
 
 _STATES, _PROVED_STATES, _PROOF_NODES = 1000, 100, 50_000
 GREEDY_SEARCHES, _SEARCHES, _SEARCH_WIDTH = 200, 32, 16

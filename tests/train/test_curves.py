@@ -11,9 +11,9 @@ from search.expansion import to_rows
 from search.heuristic import Heuristic
 from tests.oracle import tile_distances
 from tests.train.events import logged
-from train.beams import look_ahead
 from train.curves import Curves, write_settings
 from train.picture import h_against_distance
+from train.searches.beams import look_ahead
 from train.validation import Validation
 
 PUZZLE = Tiles(2, 3)

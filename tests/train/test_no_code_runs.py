@@ -18,8 +18,8 @@ from search.errors import InputError
 from search.support.files import checksum, write_json
 from tests.train.test_resuming import with_dropout
 from train.checkpoint import read_checkpoint, write_checkpoint
-from train.folder import CHECKPOINT
 from train.loop import train
+from train.run.folder import CHECKPOINT
 from train.settings import ModelSettings, TrainSettings
 
 PUZZLE = Tiles(3, 3)

@@ -15,9 +15,9 @@ from search.domains.tiles import Tiles
 from search.errors import InputError
 from tests.oracle import tile_distances
 from tests.train.events import assert_no_doubled_steps, logged
-from train.folder import CHECKPOINT
-from train.learner import Learner
 from train.loop import train
+from train.run.folder import CHECKPOINT
+from train.run.learner import Learner
 from train.settings import ModelSettings, TrainSettings
 
 PUZZLE, SMALL_PUZZLE = Tiles(3, 3), Tiles(2, 3)
@@ -78,8 +78,8 @@ def broken(monkeypatch):
         ("small", "train.loop.write_checkpoint", 6),  # the last, after the curves' last points
         ("small", "train.loop.calibrate", 1),
         ("small", "heuristics.networks.model.write_json", 1),  # between the weights and their manifest
-        ("resnet", "train.learner.Learner.step", 20),
-        ("own", "train.learner.Learner.step", 20),
+        ("resnet", "train.run.learner.Learner.step", 20),
+        ("own", "train.run.learner.Learner.step", 20),
     ],
 )
 def test_a_run_broken_anywhere_ends_as_an_unbroken_one(kind, name, call, unbroken, broken, tmp_path):
@@ -93,7 +93,7 @@ def test_a_run_broken_anywhere_ends_as_an_unbroken_one(kind, name, call, unbroke
 def test_a_finished_run_is_trained_further_and_nothing_is_lost(unbroken, broken, tmp_path, monkeypatch):
     whole, cut = (shutil.copytree(unbroken("small").parent, tmp_path / name) for name in ("whole", "cut"))
     broken("train.loop.write_checkpoint", 1, lambda: run(cut, steps=400))
-    broken("train.learner.Learner.step", 20, lambda: run(cut, steps=400))
+    broken("train.run.learner.Learner.step", 20, lambda: run(cut, steps=400))
     run(cut, steps=400)
     rates, step = [], Learner.step
     monkeypatch.setattr(Learner, "step", lambda self, *rest: rates.append(self.rate) or step(self, *rest))
@@ -126,7 +126,7 @@ def test_only_a_larger_budget_may_differ(options, message, unbroken):
 
 
 def test_going_on_with_other_threads_is_pointed_out(broken, tmp_path):
-    broken("train.learner.Learner.step", 20, lambda: run(tmp_path))
+    broken("train.run.learner.Learner.step", 20, lambda: run(tmp_path))
     lines = []
     run(tmp_path, threads=2, progress=lines.append)
     assert "not be those of an unbroken run: threads was 1, is 2" in lines[1]

@@ -15,9 +15,9 @@ from heuristics.networks.model import load_model, serialised
 from heuristics.networks.modules import seeded, torch_device
 from search.domains.tiles import Tiles
 from search.errors import InputError
-from train.learner import Learner
 from train.loop import train
-from train.sampling import Sampler
+from train.run.learner import Learner
+from train.samplers import Sampler
 from train.settings import ModelSettings, TargetSettings, TrainSettings
 
 PUZZLE = Tiles(3, 3)

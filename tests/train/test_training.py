@@ -10,6 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from heuristics.formulas import manhattan
 from heuristics.learned import learned
 from heuristics.networks.model import load_model
+from heuristics.networks.small.centring import Centring
 from search.domains.graph import Graph
 from search.domains.tiles import Tiles
 from search.domains.tsp import PlanarTsp
@@ -17,16 +18,15 @@ from search.errors import InputError
 from search.expansion import to_rows
 from search.heuristic import Heuristic
 from tests.oracle import graph_distances, slide, tile_distances
-from train.best import Best
 from train.calibration import calibrate, fit_curve
-from train.centring import Centring
 from train.checkpoint import read_checkpoint
-from train.folder import CHECKPOINT
-from train.learner import Learner
 from train.loop import train
-from train.sampling import Sampler
+from train.run.best import Best
+from train.run.folder import CHECKPOINT
+from train.run.learner import Learner
+from train.run.training import Training
+from train.samplers import Sampler
 from train.settings import ModelSettings, TargetSettings, TrainSettings
-from train.training import Training
 
 PUZZLE = Tiles(3, 3)
 TINY = ModelSettings(width=128, hidden=16, batch_size=512)

@@ -21,7 +21,7 @@ from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 from experiments.cli import run
-from train.training import Training
+from train.run.training import Training
 
 atexit.register(lambda: print("left:", [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]))
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from train.best import passes_milestone
-from train.budget import Budget
-from train.training import Training
+from train.run.best import passes_milestone
+from train.run.budget import Budget
+from train.run.training import Training
 
 _POINTS = 40  # on a curve, where time allows
 _LEAST_GAP, _LONGEST_GAP = 1.0, 30.0  # seconds between points

@@ -22,8 +22,8 @@ from search.heuristic import Heuristic
 from search.support.progress import silent
 from train.checkpoint import Groups
 from train.distributed import ProcessGroup
-from train.learner import Learner
-from train.sampling import Examples, Sampler
+from train.run.learner import Learner
+from train.samplers import Examples, Sampler
 from train.settings import ModelSettings, TargetSettings
 
 _MOST_STEPS_IN_A_ROUND = 8

@@ -14,7 +14,7 @@ import numpy as np
 from search.domain import NO_ACTION, Array, Domain
 from search.expansion import goal_rows, inspect, scramble, to_rows, walk
 from search.heuristic import Heuristic
-from train.beams import Beams, advance, look_ahead, start_beams
+from train.searches.beams import Beams, advance, look_ahead, start_beams
 from train.settings import TargetSettings
 
 _LEAST_STRIDE = 8  # a walk makes up to a stride of moves between two of its samples

@@ -8,9 +8,9 @@ from heuristics.networks.model import MANIFEST, WEIGHTS, load_model
 from search.errors import InputError
 from search.support.difference import differences
 from search.support.files import remove_drafts, write_bytes
-from train.budget import Budget
 from train.checkpoint import Groups, read_checkpoint
 from train.recipe import BUDGETS, Recipe, completed
+from train.run.budget import Budget
 from train.settings import TrainSettings
 
 CHECKPOINT, MODEL = "checkpoint.safetensors", "model"

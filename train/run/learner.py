@@ -10,11 +10,11 @@ from torch import Tensor, nn
 
 from heuristics.networks.model import Model
 from heuristics.networks.modules import new_module, seeded
+from heuristics.networks.small.centring import Centring
 from heuristics.networks.small.module import SmallNetwork
 from search.domain import Array, Domain
-from train.centring import Centring
 from train.distributed import ProcessGroup
-from train.sampling import Examples
+from train.samplers import Examples
 from train.settings import ModelSettings
 
 _WARM_UP_STEPS = 50

@@ -1,0 +1,1 @@
+"""What stands around the loop: threads, the budget, the folder, and the state that a checkpoint holds."""
