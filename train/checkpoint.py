@@ -36,7 +36,7 @@ def read_checkpoint(path: Path) -> tuple[Groups, dict[str, Any]]:
         raise damaged from error
     if manifest.get("sha256") != _checksum(arrays, manifest.get("facts")):
         raise damaged
-    if manifest.get("layout") not in (None, _layout(arrays)):  # older ones have none
+    if manifest.get("layout") != _layout(arrays):
         raise damaged
     groups: Groups = {}
     for key, array in arrays.items():

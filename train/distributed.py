@@ -31,8 +31,9 @@ def share_of(cores: int) -> int:
 class ProcessGroup:
     """Every process must make the same calls in the same order."""
 
-    def __init__(self, device: str = "cpu") -> None:
-        self.device, self.rank, self.size = torch_device(device), 0, int(os.environ.get("WORLD_SIZE", 1))
+    def __init__(self, device: str = "cpu", *, alone: bool = False) -> None:
+        self.device, self.rank = torch_device(device), 0
+        self.size = 1 if alone else int(os.environ.get("WORLD_SIZE", 1))
         if self.size > 1:
             if self.device.type == "cuda":
                 self.device = torch_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")

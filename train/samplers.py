@@ -1,131 +1,200 @@
-"""Training states and their labels.
+"""Samplers: where the training states come from. Each thread has one of its own.
 
-States come from two populations that live from round to round, so that a state costs a few moves and not a
-whole walk: random walks away from the goal, and narrow beam searches towards it. Without the second, a
-network never sees the states that look easy and are not, which are the ones that a search steers into.
+A sampler is a function `f(domain, count, rng, **keys)` that returns `count` states or a `Batch`. One that
+remembers something is a class with those parameters and the methods of `Sampler`. Walks and searches live
+from round to round, so that a state costs a few moves and not a whole walk.
 """
 
-import json
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.random import Generator
 
 from search.domain import NO_ACTION, Array, Domain
-from search.expansion import goal_rows, inspect, scramble, to_rows, walk
+from search.errors import InputError, require_positive
+from search.expansion import goal_rows, inspect, scramble, successors, to_rows, walk
 from search.heuristic import Heuristic
+from train.batch import Batch
 from train.searches.beams import Beams, advance, look_ahead, start_beams
-from train.settings import TargetSettings
 
+Log = Callable[[str, Any], None]
 _LEAST_STRIDE = 8  # a walk makes up to a stride of moves between two of its samples
 _FROM_WALKS = 0.75  # of the searches start on a walk, so that many reach the goal; the rest start anywhere
-_STATES_PER_SOLUTION = 32
+_FIRST_LENGTH, _TRIALS = 2, 64  # of a curriculum: its first walks, and how many it tries to solve
 
 
-class Examples(NamedTuple):
-    states: Array  # (count, cells)
-    excess: Array  # (count,) float32: the label, less the domain's cheap bound
-    regrets: Array  # (count, actions) float32: what each costs more than the best; NaN if it is illegal
+class Sampler(Protocol):
+    def draw(self, heuristic: Heuristic) -> Batch | Array:
+        """The states of a round. `heuristic` is the frozen network."""
+
+    def state(self) -> Mapping[str, Any]:
+        """Arrays and numbers for the checkpoint: all that `draw` depends on, but for `rng`."""
+
+    def restore(self, state: Mapping[str, Any]) -> None: ...
 
 
-class Walks(NamedTuple):
-    rows: Array
-    last: Array  # action
-    moves: Array
-    costs: Array
+def uniform(domain: Domain, count: int, rng: Generator) -> Array:
+    return domain.random_states(count, rng)
 
 
-class Sampler:
-    """One thread's stream of examples, `size` to a round."""
+def from_file(
+    domain: Domain, count: int, rng: Generator, read_states: Callable[[Path], Array], path: Path
+) -> Array:
+    """With replacement."""
+    return rng.choice(read_states(path), count)
+
+
+class Walks:
+    """Random walks away from the goal.
+
+    With a `curriculum` they begin short, and double whenever greedy search solves half of the longest
+    (Agostinelli and Shperberg, 2026).
+    """
+
+    _STATE = ("rows", "last", "moves", "costs", "length")
 
     def __init__(
-        self, domain: Domain, target: TargetSettings, size: int, rng: np.random.Generator, actions: int = 0
+        self,
+        domain: Domain,
+        count: int,
+        rng: Generator,
+        walk_length: int | None = None,
+        curriculum: bool = False,
+        log: Log = lambda name, value: None,
     ) -> None:
-        self.domain, self.target, self.size, self.rng, self.actions = domain, target, size, rng, actions
-        self.length = target.walk_length or domain.walk_length
-        starts = max(size // _STATES_PER_SOLUTION, 1) if target.labels == "solutions" else size
-        searches = int(starts * target.search_share / target.search_width)
-        count = starts - searches * target.search_width
-        last, moves = np.full(count, NO_ACTION, np.int32), np.zeros(count, np.int64)
-        self.walks = Walks(goal_rows(domain, count, rng), last, moves, np.zeros(count))
+        require_positive("sampler", walk_length=walk_length)
+        self.domain, self.rng, self.curriculum, self.log = domain, rng, curriculum, log
+        self.longest = walk_length or domain.walk_length
+        self.length = min(_FIRST_LENGTH, self.longest) if curriculum else self.longest
+        self.rows, self.last = goal_rows(domain, count, rng), np.full(count, NO_ACTION, np.int32)
+        self.moves, self.costs = np.zeros(count, np.int64), np.zeros(count)
         self._walk(rng.integers(self.length, size=count))
-        scrambled = scramble(domain, rng.integers(1, self.length + 1, size=searches), rng)
-        self.beams = start_beams(to_rows(domain, scrambled), np.arange(searches))
-        self.ages = rng.integers(self.length, size=searches)  # spread, so that they never end together
 
-    @property
-    def move_cost(self) -> float:
-        """The mean cost of a move, which sets the scale of the labels."""
-        return float(self.walks.costs.sum() / max(self.walks.moves.sum(), 1)) or 1.0
-
-    def draw(self, heuristic: Heuristic) -> Examples:
-        """`heuristic` steers the beams and makes the labels; for exact labels it is the truth."""
+    def draw(self, heuristic: Heuristic) -> Batch:
         stride = max(_LEAST_STRIDE, self.length // 10)
-        self._walk(self.rng.integers(1, stride + 1, size=len(self.walks.rows)))
-        rows, searched = np.concatenate([self.walks.rows, self.beams.rows]), self._search(heuristic)
-        if self.target.labels == "backup" and self.target.horizon == 1:
-            backups = np.concatenate([self._back_up(heuristic, self.walks.rows), searched])
-            labels = backups[:, 0]
-        else:
-            rows, labels = self._label(heuristic, rows)
-            backups = self._back_up(heuristic, rows) if self.actions else labels[:, None]
-        goals, bounds = inspect(self.domain, rows)
-        if self.domain.rules.inverse is None:  # a search may reach a dead end, which is worse than any walk
-            most = self.domain.dead_end_excess
-            beyond_walks = 2 * self.walks.costs.max() + self.move_cost
-            ceiling = np.full(len(rows), beyond_walks) if most is None else bounds + most
-            labels, backups = np.minimum(labels, ceiling), np.minimum(backups, ceiling[:, None])
-        excess, regrets = np.where(goals, 0.0, labels) - bounds, backups[:, 1:] - backups[:, :1]
-        parts = rows[:, : self.domain.rules.cells], excess.astype(np.float32), regrets.astype(np.float32)
-        order = np.resize(self.rng.permutation(len(rows)), self.size)
-        return Examples(*(part.take(order, axis=0) for part in parts))
-
-    def _back_up(self, heuristic: Heuristic, rows: Array) -> Array:
-        return advance(self.domain, heuristic, start_beams(rows, np.arange(len(rows))), 0, self.actions)[0]
-
-    def _label(self, heuristic: Heuristic, rows: Array) -> tuple[Array, Array]:
-        """By any target but the one-step backup."""
-        domain, target = self.domain, self.target
-        if target.labels == "walk_length":
-            return rows, self.walks.costs
-        if target.labels == "solutions":
-            outlook = look_ahead(domain, heuristic, rows, self.length, target.search_width, paths=True)
-            goal = goal_rows(domain, 1, self.rng)
-            return np.concatenate([goal, outlook.path_rows]), np.append(0.0, outlook.path_costs)
-        if target.labels == "exact":
-            return rows, heuristic.of_rows(rows)
-        return rows, np.minimum(*look_ahead(domain, heuristic, rows, target.horizon, target.search_width)[:2])
+        if self.curriculum:
+            self._lengthen(heuristic)
+            stride = min(stride, self.length // 2 + 1)
+        self._walk(self.rng.integers(1, stride + 1, size=len(self.rows)))
+        return Batch(rows=self.rows, walk_costs=self.costs)
 
     def _walk(self, steps: Array) -> None:
-        rows, last, moves, costs = self.walks
-        over = (moves >= self.length) | ((last == NO_ACTION) & (moves > 0))
-        rows[over] = goal_rows(self.domain, int(over.sum()), self.rng)
-        last[over], moves[over], costs[over] = NO_ACTION, 0, 0.0
-        costs += walk(self.domain.backward(), rows, last, steps, self.rng)
-        moves += steps
+        over = (self.moves >= self.length) | ((self.last == NO_ACTION) & (self.moves > 0))
+        self.rows[over] = goal_rows(self.domain, int(over.sum()), self.rng)
+        self.last[over], self.moves[over], self.costs[over] = NO_ACTION, 0, 0.0
+        self.costs += walk(self.domain.backward(), self.rows, self.last, steps, self.rng)
+        self.moves += steps
 
-    def _search(self, heuristic: Heuristic) -> Array:
-        """Take every beam one layer on, and restart those that ended. Returns the old layers' backups."""
-        backups, beams = advance(self.domain, heuristic, self.beams, self.target.search_width, self.actions)
+    def _lengthen(self, heuristic: Heuristic) -> None:
+        if self.length < self.longest:
+            rows = to_rows(self.domain, scramble(self.domain, np.full(_TRIALS, self.length), self.rng))
+            if np.isfinite(look_ahead(self.domain, heuristic, rows, 2 * self.length, 1).found).mean() >= 0.5:
+                self.length = min(2 * self.length, self.longest)
+        self.log("walk_length", self.length)
+
+    def state(self) -> dict[str, Any]:
+        return {f"walks.{name}": getattr(self, name) for name in self._STATE}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        for name in self._STATE:
+            setattr(self, name, state.get(f"walks.{name}", getattr(self, name)))
+
+
+class Siblings(Walks):
+    """All the children of states on random walks. The children of one state are a group."""
+
+    def draw(self, heuristic: Heuristic) -> Batch:
+        parents = self.rng.permutation(super().draw(heuristic).rows)
+        moves = np.diff(successors(self.domain, parents[:_TRIALS]).first).mean()
+        children = successors(self.domain, parents[: int(len(parents) / max(moves, 1)) + 1])
+        groups = np.repeat(np.arange(len(children.first) - 1), np.diff(children.first))
+        return Batch(rows=children.rows, groups=groups, g=children.costs)
+
+
+class Searches:
+    """The layers of narrow beam searches towards the goal, which the frozen network guides.
+
+    They hold the states that look easy and are not, which a search steers into and a walk hardly meets.
+    """
+
+    def __init__(
+        self,
+        domain: Domain,
+        count: int,
+        rng: Generator,
+        search_width: int = 4,
+        walk_length: int | None = None,
+        actions: int = 0,
+    ) -> None:
+        require_positive("sampler", search_width=search_width, walk_length=walk_length)
+        self.domain, self.rng, self.width, self.actions = domain, rng, search_width, actions
+        self.length, searches = walk_length or domain.walk_length, -(-count // search_width)
+        self.beams = start_beams(self._scrambles(searches), np.arange(searches))
+        self.ages = rng.integers(self.length, size=searches)  # spread, so that they never end together
+
+    def draw(self, heuristic: Heuristic, walks: Array | None = None) -> Batch:
+        """Take every beam one layer on, and restart those that ended: most of them on one of the `walks`."""
+        domain, rng, layer = self.domain, self.rng, self.beams
+        backups, beams = advance(domain, heuristic, layer, self.width, self.actions)
         self.ages += 1
         ended = (self.ages > self.length) | (np.bincount(beams.search, minlength=len(self.ages)) == 0)
-        ended[self.beams.search[inspect(self.domain, self.beams.rows)[0]]] = True
+        ended[layer.search[inspect(domain, layer.rows)[0]]] = True
         self.ages[ended] = 0
-        starts = to_rows(self.domain, self.domain.random_states(int(ended.sum()), self.rng))
-        on_walks = self.rng.random(len(starts)) < _FROM_WALKS
-        starts[on_walks] = self.rng.choice(self.walks.rows, int(on_walks.sum()))
+        starts = to_rows(domain, domain.random_states(int(ended.sum()), rng))
+        count = int((on_walks := rng.random(len(starts)) < _FROM_WALKS).sum())
+        starts[on_walks] = self._scrambles(count) if walks is None else rng.choice(walks, count)
         parts = beams.where(~ended[beams.search]), start_beams(starts, np.flatnonzero(ended))
         self.beams = Beams(*map(np.concatenate, zip(*parts, strict=True)))
-        return backups
+        return Batch(rows=layer.rows, backups=backups, groups=layer.search, g=layer.g)
+
+    def _scrambles(self, count: int) -> Array:
+        steps = self.rng.integers(1, self.length + 1, size=count)
+        return to_rows(self.domain, scramble(self.domain, steps, self.rng))
 
     def state(self) -> dict[str, Array]:
-        random = np.frombuffer(json.dumps(self.rng.bit_generator.state).encode(), np.uint8)
-        walks = {f"walks.{name}": array for name, array in self.walks._asdict().items()}
-        beams = {f"beams.{name}": array for name, array in self.beams._asdict().items()}
-        return {"random": random, "ages": self.ages, **walks, **beams}
+        return {"ages": self.ages} | {f"beams.{name}": array for name, array in self.beams._asdict().items()}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self.rng.bit_generator.state = json.loads(state["random"].tobytes())
-        self.ages = state["ages"]
-        self.walks = Walks(*(state[f"walks.{name}"] for name in Walks._fields))
-        self.beams = Beams(*(state[f"beams.{name}"] for name in Beams._fields))
+        self.ages, self.beams = state["ages"], Beams(*(state[f"beams.{name}"] for name in Beams._fields))
+
+
+class Mixture:
+    """`search_share` of the states are those of `Searches`, and the rest those of `Walks`."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        count: int,
+        rng: Generator,
+        search_share: float = 0.5,
+        search_width: int = 4,
+        walk_length: int | None = None,
+        curriculum: bool = False,
+        actions: int = 0,
+        log: Log = lambda name, value: None,
+    ) -> None:
+        if not 0 <= search_share < 1:
+            raise InputError(f"sampler.search_share is at least 0 and below 1, not {search_share}")
+        require_positive("sampler", search_width=search_width)
+        searched = int(count * search_share / search_width) * search_width
+        self.walks = Walks(domain, count - searched, rng, walk_length, curriculum, log)
+        self.searches = Searches(domain, searched, rng, search_width, walk_length, actions)
+        self.only_walks = not search_share
+
+    def draw(self, heuristic: Heuristic) -> Batch:
+        walks = self.walks.draw(heuristic)
+        if self.only_walks:
+            return walks
+        searches, count = self.searches.draw(heuristic, walks.rows), len(walks)
+        unknown, alone = np.full((count, searches.backups.shape[1]), np.nan), -1 - np.arange(count)
+        first = {"rows": walks.rows, "backups": unknown, "groups": alone, "g": np.zeros(count)}
+        return Batch(**{name: np.concatenate([first[name], searches.arrays[name]]) for name in first})
+
+    def state(self) -> dict[str, Any]:
+        return self.walks.state() | self.searches.state()
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.walks.restore(state)
+        self.searches.restore(state)

@@ -8,6 +8,7 @@ from search.domain import Array, Domain
 from search.expansion import scramble, to_rows
 from search.heuristic import Heuristic
 from search.result import Limits, Status
+from search.rounding import overestimates
 from train.calibration import spread_states
 from train.searches.beams import Outlook, look_ahead
 
@@ -35,12 +36,13 @@ class Validation:
         known = np.isfinite(distances)
         self.states, self.distances = states[known], distances[known]
 
-    def figures(self, heuristic: Heuristic, errors: Array) -> dict[str, float]:
-        found = self._look(heuristic, self._starts, 1).found
+    def figures(self, heuristic: Heuristic, values: Array) -> dict[str, float]:
+        """`values` are the heuristic's, of `states`."""
+        found, errors = self._look(heuristic, self._starts, 1).found, values - self.distances
         return {
             "mean_absolute_error": float(abs(errors).mean()),
             "mean_error": float(errors.mean()),
-            "overestimate_rate": float((errors > 1e-6).mean()),
+            "overestimate_rate": float(overestimates(values, self.distances).mean()),
             "greedy_solve_rate": float(np.isfinite(found).mean()),
         }
 

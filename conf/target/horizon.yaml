@@ -1,4 +1,8 @@
-# Backups over the frontier of a short beam search from each state.
-labels: backup
-horizon: 3
-search_width: 2
+# The least g + h on the frontier of a short beam search from each state.
+_target_: train.targets.value_iteration
+horizon: 3  # the moves that a backup looks ahead
+refresh_steps: 8  # between renewals of the frozen network
+refresh_loss: null  # if given, it is renewed only when the loss is below this
+search_share: 0.5  # of the states come from searches, unless the sampler says otherwise
+search_width: 2  # of the sampler's beams, and of the target's own
+walk_length: null  # the longest walk; by default the domain's

@@ -1,3 +1,7 @@
 # What is left to pay along solutions that the network itself finds by beam search.
-labels: solutions
-search_share: 0
+_target_: train.targets.solutions
+refresh_steps: 8  # between renewals of the frozen network
+refresh_loss: null  # if given, it is renewed only when the loss is below this
+search_share: 0  # of the states come from searches, unless the sampler says otherwise
+search_width: 4  # of the sampler's beams, and of the target's own
+walk_length: null  # the longest walk; by default the domain's

@@ -1,9 +1,9 @@
 """A trained model, and its folder: model.safetensors and manifest.json. Nothing here imports torch."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -13,21 +13,19 @@ from search.domain import Array, Symmetry
 from search.errors import InputError
 from search.support.files import checksum, read_manifest, write_bytes, write_json
 
-if TYPE_CHECKING:
-    from heuristics.networks.own import OwnNetwork
-
-Kind = Literal["small", "resnet", "own"]
 FORMAT = 1
 WEIGHTS, MANIFEST = "model.safetensors", "manifest.json"
 MISFIT = f"the model is damaged: its {WEIGHTS} is not the network that its {MANIFEST} describes"
 
 
 class Architecture(NamedTuple):
-    kind: Kind
+    kind: str  # `Network.kind`
     width: int  # of the first layer
     hidden: int  # of the later ones
     blocks: int = 0  # residual blocks of a resnet
     actions: int = 0  # outputs after the first: how much more each action costs than the best one
+    residual: bool = True  # the first output is h less the domain's cheap bound
+    options: dict[str, Any] | None = None  # of a user's network
 
     @property
     def outputs(self) -> int:
@@ -35,7 +33,7 @@ class Architecture(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """h = curve(bound + network), where `bound` is the domain's cheap lower bound.
+    """h = curve(bound + network), where `bound` is the domain's cheap lower bound, or 0 if not residual.
 
     The curve is linear between curve[i] at i * spacing, and goes on as its last piece does.
     """
@@ -51,19 +49,7 @@ class Model:
     tensors: dict[str, Array]  # the torch module's state
     calibration: Calibration = field(default_factory=Calibration)
     facts: dict[str, Any] = field(default_factory=dict)  # the domain, and how the model was made
-    own: "OwnNetwork | None" = None  # the code of a user's network, which is never stored
     symmetry: Symmetry | None = None  # to apply to the states that it is given
-
-    def relabelled(self, symmetry: Symmetry) -> "Model":
-        """The model that values a state as this one values its image. `first` has a row for each input.
-
-        A symmetry does not say how it maps actions, so their outputs are left out.
-        """
-        if self.own is not None:
-            return replace(self, symmetry=symmetry)
-        tensors = {name: t[:1] if name.startswith("last.") else t for name, t in self.tensors.items()}
-        tensors["first"] = tensors["first"][symmetry.inputs]
-        return replace(self, architecture=self.architecture._replace(actions=0), tensors=tensors)
 
     def save(self, folder: Path) -> None:
         write_bytes(folder / WEIGHTS, serialised(self.tensors))
@@ -87,9 +73,10 @@ def load_model(folder: Path) -> Model:
     if facts.get("sha256") != checksum(folder / WEIGHTS):
         raise InputError(f"{folder / WEIGHTS} is damaged: its checksum is not the one in {MANIFEST}")
     try:
-        architecture = Architecture(**facts.pop("architecture"))
+        options = facts.get("settings", {}).get("model.options")  # where hstar 0.1 kept them
+        architecture = Architecture(**{"options": options, **facts.pop("architecture")})
         calibration = Calibration(**facts.pop("calibration"))
-        if architecture.kind in get_args(Kind) and len(calibration.curve) > 1 and calibration.spacing > 0:
+        if len(calibration.curve) > 1 and calibration.spacing > 0:
             return Model(architecture, load_file(folder / WEIGHTS), calibration, facts)
     except (KeyError, TypeError):
         pass

@@ -9,9 +9,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from heuristics.networks.model import MISFIT, Architecture, Model
-from heuristics.networks.resnet import ResNet
-from heuristics.networks.small.module import SmallNetwork
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
@@ -45,26 +42,6 @@ def seeded(seed: int, device: torch.device = _CPU) -> Iterator[None]:
             with torch.cuda.device(gpu):
                 torch.cuda.manual_seed(seed % 2**64)
         yield
-
-
-def new_module(domain: Domain, architecture: Architecture, move_cost: float = 1.0) -> nn.Module:
-    """It maps states to (count, 1 + actions) outputs, in float32 whatever torch's default is."""
-    (kind, width, hidden, blocks, _), outputs = architecture, architecture.outputs
-    if kind == "small":
-        return SmallNetwork(domain.rules.cells, domain.values, width, hidden, outputs, move_cost).float()
-    return ResNet(domain.rules.cells, domain.values, width, hidden, blocks, outputs).float()
-
-
-def restored_module(domain: Domain, model: Model) -> nn.Module:
-    if model.own is not None:
-        return model.own.restored(domain, model.architecture.outputs, model.tensors)
-    with torch.device("meta"):
-        module = new_module(domain, model.architecture)
-    try:
-        module.load_state_dict({name: torch.from_numpy(t) for name, t in model.tensors.items()}, assign=True)
-    except RuntimeError as error:
-        raise InputError(MISFIT) from error
-    return module
 
 
 def batch_function(module: nn.Module, device: str = "cpu") -> Callable[[Array], Array]:

@@ -4,51 +4,120 @@ A model stores its weights and never its code, nor where that was: whoever opens
 tell whether it is the same code, the model also stores what the network made of a few states.
 """
 
-import ast
 import copy
-import hashlib
 import inspect
-import textwrap
-from collections.abc import Callable, Iterator, Mapping
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from heuristics.networks.model import Architecture, Model
 from heuristics.networks.modules import seeded
+from heuristics.networks.network import Network
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.user_code.errors import user_errors
-from search.user_code.loading import load_function
+from search.user_code.fingerprint import fingerprint
+from search.user_code.loading import load_function, load_target
 
 _ENTRY = "make_network"
 _STATES, _OUTPUTS = "probe.states", "probe.outputs"
 _SPARE_SEED = 2**32 - 1  # for copies, which must not start as a run does; torch keeps 32 bits of a seed
 
 
-class OwnNetwork:
-    """`source` is a module, a callable (cells, values, outputs, **options) that makes one, or a Python file
-    in which that callable is named `make_network`."""
+@dataclass(frozen=True, kw_only=True)
+class Own(Network):
+    """`module` is a callable (cells, values, outputs, **options) that makes a torch module, its dotted name,
+    a Python file in which it is named `make_network`, or a torch module."""
 
-    def __init__(self, source: Any, options: Mapping[str, Any]) -> None:
-        self._source, self._options = source, options
-        self._make: Callable[..., Any]
-        if isinstance(source, nn.Module):
-            self._make = lambda cells, values, outputs: source
-        elif callable(source):
-            self._make = source
-        else:
-            self._make = load_function(Path(str(source)).expanduser(), _ENTRY)
-        self._name = str(source) if isinstance(source, str | Path) else "the module"
+    module: Any = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+    kind = "own"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.module is None:
+            raise InputError(f"model=own needs model.module, a Python file with a function {_ENTRY}")
         try:
-            inspect.signature(self._make).bind(1, 1, 1, **options)
+            json.dumps(self.options)
         except TypeError as error:
-            keys = "".join(f", {key}=" for key in options)
+            raise InputError(f"a network's options are stored with the model as JSON: {error}") from error
+        try:
+            inspect.signature(self._make).bind(1, 1, 1, **self.options)
+        except TypeError as error:
+            keys = "".join(f", {key}=" for key in self.options)
             raise InputError(f"{self._name} must take (cells, values, outputs{keys}): {error}") from error
 
-    def new(self, domain: Domain, outputs: int) -> nn.Module:
+    @classmethod
+    def of(cls, architecture: Architecture, module: Any = None) -> Self:
+        if module is None:
+            raise InputError("it holds the weights of your own network: give its code as heuristic.module")
+        return cls(module=module, options=architecture.options or {})
+
+    @property
+    def code(self) -> Any:
+        return self.module
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        keys = {key: value for key, value in super().settings.items() if key not in ("module", "options")}
+        options = {f"options.{key}": value for key, value in self.options.items()}
+        return keys | options | {"_code_": fingerprint(self._source)}
+
+    def architecture(self, domain: Domain) -> Architecture:
+        return super().architecture(domain)._replace(options=self.options)
+
+    def new_module(self, domain: Domain, outputs: int, move_cost: float = 1.0) -> nn.Module:
+        """Labels come from a copy that is made from the weights, so those must say all about the module."""
+        module, states = self._new(domain, outputs), _probes(domain)
+        values = _run(module.cpu().eval(), states)
+        tensors = {name: tensor.numpy() for name, tensor in module.state_dict().items()}
+        if not _agree(values, _run(self._loaded(domain, outputs, tensors), states)):
+            raise InputError(
+                f"a copy of {self._name} with the same weights gives other values: it is random in "
+                "evaluation mode, or has a random tensor that needs register_buffer"
+            )
+        return module
+
+    def stored(self, domain: Domain, outputs: int, tensors: dict[str, Array]) -> dict[str, Array]:
+        """The weights, and the record that `restored` checks."""
+        states = _probes(domain)
+        return {**tensors, _STATES: states, _OUTPUTS: _run(self._loaded(domain, outputs, tensors), states)}
+
+    def restored(self, domain: Domain, model: Model) -> nn.Module:
+        module = self._loaded(domain, model.architecture.outputs, model.tensors)
+        if not _agree(_run(module, model.tensors[_STATES]), model.tensors[_OUTPUTS]):
+            raise self._not_the_same("it gives other values")
+        return module
+
+    def require_same(self, domain: Domain, model: Model) -> None:
+        self.restored(domain, model)
+
+    @cached_property
+    def _source(self) -> Callable[..., Any]:
+        if callable(self.module):
+            return self.module
+        name, file = str(self.module), Path(str(self.module)).expanduser()
+        is_dotted = "." in name and all(map(str.isidentifier, name.split("."))) and file.suffix != ".py"
+        return load_target(name) if is_dotted and not file.exists() else load_function(file, _ENTRY)
+
+    @property
+    def _make(self) -> Callable[..., Any]:
+        source = self._source
+        return (lambda cells, values, outputs: source) if isinstance(source, nn.Module) else source
+
+    @property
+    def _name(self) -> str:
+        return str(self.module) if isinstance(self.module, str | Path) else "the module"
+
+    def _new(self, domain: Domain, outputs: int) -> nn.Module:
         """It is given int64 states, and its result is checked to be (count, outputs)."""
 
         def checked(_: nn.Module, inputs: tuple[Tensor], result: Any) -> Tensor:
@@ -58,7 +127,7 @@ class OwnNetwork:
             return result.reshape(wanted).float()
 
         with user_errors(True):
-            module = self._make(domain.rules.cells, domain.values, outputs, **self._options)
+            module = self._make(domain.rules.cells, domain.values, outputs, **self.options)
         if not isinstance(module, nn.Module) or not any(p.requires_grad for p in module.parameters()):
             raise InputError(f"{self._name} must give a torch.nn.Module that has parameters to train")
         try:
@@ -75,42 +144,9 @@ class OwnNetwork:
             parameter.data = parameter.data.contiguous()  # fused Adam pairs it with its gradient by address
         return module
 
-    def fingerprint(self, domain: Domain, outputs: int) -> str:
-        """Of its layers, the code of their classes, and the weights that a ready-made module starts with."""
-        with seeded(_SPARE_SEED):
-            module = self.new(domain, outputs)
-        digest = hashlib.sha256(repr([repr(module), *_methods(module)]).encode())
-        for name, tensor in module.state_dict().items():
-            digest.update(f"{name}{tuple(tensor.shape)}".encode())
-            if isinstance(self._source, nn.Module):
-                digest.update(tensor.cpu().numpy().tobytes())
-        return digest.hexdigest()[:16]
-
-    def probed(self, domain: Domain, outputs: int, tensors: Mapping[str, Array]) -> dict[str, Array]:
-        """The weights, and the record that `restored` checks."""
-        states = _probes(domain)
-        return {**tensors, _STATES: states, _OUTPUTS: _run(self._loaded(domain, outputs, tensors), states)}
-
-    def require_restorable(self, domain: Domain, outputs: int, module: nn.Module) -> None:
-        """Labels come from a copy that is made from the weights, so those must say all about `module`."""
-        states = _probes(domain)
-        values = _run(module.cpu().eval(), states)
-        tensors = {name: tensor.numpy() for name, tensor in module.state_dict().items()}
-        if not _agree(values, _run(self._loaded(domain, outputs, tensors), states)):
-            raise InputError(
-                f"a copy of {self._name} with the same weights gives other values: it is random in "
-                "evaluation mode, or has a random tensor that needs register_buffer"
-            )
-
-    def restored(self, domain: Domain, outputs: int, tensors: Mapping[str, Array]) -> nn.Module:
-        module = self._loaded(domain, outputs, tensors)
-        if not _agree(_run(module, tensors[_STATES]), tensors[_OUTPUTS]):
-            raise self._not_the_same("it gives other values")
-        return module
-
     def _loaded(self, domain: Domain, outputs: int, tensors: Mapping[str, Array]) -> nn.Module:
         with seeded(_SPARE_SEED):
-            module = self.new(domain, outputs).cpu().eval()
+            module = self._new(domain, outputs).cpu().eval()
         weights = {
             name: torch.from_numpy(t) for name, t in tensors.items() if name not in (_STATES, _OUTPUTS)
         }
@@ -135,14 +171,3 @@ def _agree(values: Array, others: Array) -> bool:
 def _run(module: nn.Module, states: Array) -> Array:
     with torch.no_grad(), user_errors(True):
         return module(torch.from_numpy(states)).numpy().copy()
-
-
-def _methods(module: nn.Module) -> Iterator[str]:
-    """Of the classes that are not torch's, without comments or layout."""
-    for kind in dict.fromkeys(base for part in module.modules() for base in type(part).__mro__):
-        if kind.__module__.partition(".")[0] != "torch":
-            for method in filter(inspect.isfunction, vars(kind).values()):
-                try:
-                    yield ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(method))))
-                except (OSError, SyntaxError):  # typed at a prompt
-                    yield repr((method.__code__.co_code, method.__code__.co_names))

@@ -1,16 +1,43 @@
 """DeepCubeA's network (Agostinelli, McAleer, Shmakov and Baldi, 2019)."""
 
 from contextlib import nullcontext
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+
+from heuristics.networks.network import Network
+from search.domain import Domain
+from search.errors import InputError, require_positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResNet(Network):
+    width: int = 5000
+    hidden: int = 1000
+    blocks: int = 4
+    batch_size: int = 10_000
+    decay: float | None = 0.9999993
+    calibrate: bool | None = False
+
+    kind = "resnet"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive("model", width=self.width, hidden=self.hidden)
+        if self.batch_size < 2 or self.blocks < 0:
+            raise InputError("the resnet needs a model.batch_size of 2 or more, and model.blocks from 0 up")
+
+    def new_module(self, domain: Domain, outputs: int, move_cost: float = 1.0) -> nn.Module:
+        cells, values = domain.rules.cells, domain.values
+        return ResNetModule(cells, values, self.width, self.hidden, self.blocks, outputs).float()
 
 
 def _layer(inputs: int, outputs: int) -> list[nn.Module]:
     return [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs)]
 
 
-class ResNet(nn.Module):
+class ResNetModule(nn.Module):
     """One-hot (cell, value) -> `width` -> `hidden` -> two-layer residual blocks -> `outputs`."""
 
     def __init__(self, cells: int, values: int, width: int, hidden: int, blocks: int, outputs: int) -> None:

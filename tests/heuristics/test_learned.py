@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from heuristics.formulas import domain_bound
-from heuristics.learned import SHIPPED, from_model, learned
+from heuristics.learned import SHIPPED, learned, network_of
 from heuristics.networks.model import Architecture, Calibration, Model, load_model
-from heuristics.networks.modules import module_heuristic, new_module, restored_module
+from heuristics.networks.modules import module_heuristic
 from search.algorithms.beam import beam
 from search.algorithms.best_first import astar, focal
 from search.algorithms.ida_star import ida_star
@@ -26,12 +26,20 @@ SMALL, RESNET = Architecture("small", 256, 32), Architecture("resnet", 24, 16, 2
 
 def random_model(domain, architecture=SMALL):
     torch.manual_seed(0)
-    module = new_module(domain, architecture)
+    module = network_of(architecture).new_module(domain, architecture.outputs)
     with torch.no_grad():
         module.last.weight.abs_()
         module.last.bias.fill_(1)
     tensors = {name: tensor.numpy() for name, tensor in module.state_dict().items()}
     return Model(architecture, tensors, facts={"domain": domain.identity, "domain_name": domain.name})
+
+
+def from_model(domain, model):
+    return network_of(model.architecture).heuristic(domain, model)
+
+
+def restored_module(domain, model):
+    return network_of(model.architecture).restored(domain, model)
 
 
 def by_torch(domain, model, states):
@@ -107,6 +115,37 @@ def test_a_saved_model_is_calibrated_and_serves_both_goals(architecture, tmp_pat
     assert lowered == pytest.approx(np.maximum(curve - 1.5, bounds), abs=0.05)
     turned = ((9 - states[:, ::-1]) % 9).astype(np.uint8)
     assert learned(Tiles(3, 3, "blank_first"), tmp_path)(turned) == pytest.approx(values, abs=1e-4)
+
+
+@pytest.mark.parametrize("architecture", [SMALL, RESNET], ids=["small", "resnet"])
+def test_without_a_residual_the_output_is_h_itself(architecture, tmp_path):
+    model = random_model(PUZZLE, architecture._replace(residual=False))
+    model.tensors["last.bias"][:] = 0.1
+    Model(model.architecture, model.tensors, Calibration((0.0, 2.0)), model.facts).save(tmp_path)
+    states = PUZZLE.random_states(100, np.random.default_rng(3))
+    outputs = by_torch(PUZZLE, model, states) - (bounds := domain_bound(PUZZLE)(states))
+    assert learned(PUZZLE, tmp_path, calibrated=False)(states) == pytest.approx(outputs, abs=0.05)
+    assert (
+        learned(PUZZLE, tmp_path)(states) == pytest.approx(2 * outputs, abs=0.1) and (outputs < bounds).any()
+    )
+    assert learned(PUZZLE, tmp_path)(PUZZLE.goal[None]).tolist() == [0]
+
+
+def test_a_device_is_used_or_refused(monkeypatch):
+    for count, device, message in (
+        (0, "banana", "cpu, cuda"),
+        (0, "cuda", "finds is 0"),
+        (1, "cuda", "on the CPU"),
+    ):
+        monkeypatch.setattr("torch.cuda.device_count", lambda count=count: count)
+        with pytest.raises(InputError, match=message):
+            learned(PUZZLE, device=device)
+
+
+def test_a_model_from_before_its_domain_had_digests_serves_it(tmp_path):
+    random_model(PUZZLE).save(tmp_path)
+    (later := Tiles(3, 3)).identity = PUZZLE.identity | {"rules_digest": "a", "code": "1"}
+    assert learned(later, tmp_path)(HARDEST[None]) == learned(PUZZLE, tmp_path)(HARDEST[None])
 
 
 def test_wrong_models_are_refused(tmp_path):

@@ -12,7 +12,7 @@ from search.heuristic import Heuristic
 from tests.oracle import tile_distances
 from tests.train.events import logged
 from train.curves import Curves, write_settings
-from train.picture import h_against_distance
+from train.curves.picture import h_against_distance
 from train.searches.beams import look_ahead
 from train.validation import Validation
 
@@ -27,7 +27,7 @@ def times_truth(factor):
 def test_the_curves_of_a_heuristic_that_reads_half_too_high(tmp_path):
     truth = times_truth(1)
     curves = Curves(tmp_path, 0, {}, validation := Validation(PUZZLE, truth), lambda: 0.0)
-    curves.validate("validation", 7, times_truth(1.5), last=True)
+    curves.validate("validation", 7, times_truth(1.5), details=True)
     values = {tag: points[0][1] for tag, points in logged(tmp_path).items()}
     distances = truth(validation.states)
     bands = [[*tag.rpartition(": ")[2].split(" to "), tag] for tag in values if "by_distance" in tag]
@@ -51,7 +51,7 @@ def test_the_costly_figures_keep_to_their_share_of_the_time(tmp_path, monkeypatc
     curves = Curves(tmp_path, 0, {}, Validation(PUZZLE, times_truth(1)), lambda: now[-1])
     for step in range(1, 11):
         now.append(now[-1] + 10)
-        curves.validate("validation", step, times_truth(1), last=step == 9)
+        curves.validate("validation", step, times_truth(1), details=step == 9 or None)
     assert [step for step, _ in logged(tmp_path)["validation/search_nodes"]] == [1, 5, 9]
 
 
@@ -64,7 +64,7 @@ def test_the_picture_puts_overestimates_above_the_diagonal():
 
 def test_hparams_are_those_of_the_latest_command(tmp_path):
     for steps in (10, 20):
-        write_settings(tmp_path, {"train.steps": steps, "train.seconds": None, "model.options": {"depth": 2}})
+        write_settings(tmp_path, {"train.steps": steps, "train.seconds": None, "model.options.depth": 2})
     [(_, value)] = logged(tmp_path)[SESSION_START_INFO_TAG]
     hparams = parse_session_start_info_plugin_data(value.metadata.plugin_data.content).hparams
     assert (

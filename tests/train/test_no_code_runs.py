@@ -7,6 +7,7 @@ import json
 import pickle
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,11 +17,12 @@ from heuristics.learned import learned
 from search.domains.tiles import Tiles
 from search.errors import InputError
 from search.support.files import checksum, write_json
-from tests.train.test_resuming import with_dropout
+from tests.train.parts import NETWORKS, with_dropout
 from train.checkpoint import read_checkpoint, write_checkpoint
 from train.loop import train
+from train.recipe import Recipe
 from train.run.folder import CHECKPOINT
-from train.settings import ModelSettings, TrainSettings
+from train.settings import TrainSettings
 
 PUZZLE = Tiles(3, 3)
 KINDS = {
@@ -37,8 +39,10 @@ class Marking:
 
 
 def run(out, kind):
-    model = ModelSettings(kind=kind, batch_size=64, calibrate=False, **KINDS[kind])
-    return train(PUZZLE, out, settings=TrainSettings(steps=8), model=model, truth=manhattan(PUZZLE))
+    model = partial(NETWORKS[kind], batch_size=64, calibrate=False, **KINDS[kind])
+    return train(
+        PUZZLE, out, settings=TrainSettings(steps=8), recipe=Recipe(model=model), truth=manhattan(PUZZLE)
+    )
 
 
 def value(out, kind):
@@ -86,7 +90,7 @@ def test_a_checkpoint_that_names_code(stored):
     shutil.rmtree(out / "model")
     groups, facts = read_checkpoint(out / CHECKPOINT)
     for name in NAMES:
-        recipe = facts["recipe"] | {"model.kind": "own", "model.module": name}
+        recipe = facts["recipe"] | {"model": "own", "model.module": name, "model._target_": name}
         write_checkpoint(out / CHECKPOINT, groups, facts | {"recipe": recipe})
         with pytest.raises(InputError, match="other settings"):
             run(out, kind)

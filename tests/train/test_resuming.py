@@ -1,44 +1,43 @@
 import json
 import shutil
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
 import pytest
-import torch
 from safetensors.numpy import save_file
 
 from heuristics.learned import learned
+from heuristics.networks.model import load_model
 from search.domains.tiles import Tiles
 from search.errors import InputError
 from tests.oracle import tile_distances
 from tests.train.events import assert_no_doubled_steps, logged
+from tests.train.parts import NETWORKS, TINY, with_dropout
 from train.loop import train
+from train.recipe import Recipe
 from train.run.folder import CHECKPOINT
+from train.run.history import migrated
 from train.run.learner import Learner
-from train.settings import ModelSettings, TrainSettings
+from train.settings import TrainSettings
+from train.targets import value_iteration
 
 PUZZLE, SMALL_PUZZLE = Tiles(3, 3), Tiles(2, 3)
 STORED = Path(__file__).parent / "stored"
 
 
-def with_dropout(cells, values, outputs):
-    layers = torch.nn.Embedding(values, 4), torch.nn.Flatten(), torch.nn.Dropout(0.2)
-    return torch.nn.Sequential(*layers, torch.nn.Linear(4 * cells, outputs))
-
-
 MODELS = {
-    "small": ModelSettings(width=128, hidden=16, batch_size=512),
-    "resnet": ModelSettings(kind="resnet", width=16, hidden=8, blocks=1, batch_size=64, calibrate=False),
-    "own": ModelSettings(kind="own", module=with_dropout, batch_size=64, calibrate=False),
+    "small": TINY,
+    "resnet": partial(NETWORKS["resnet"], width=16, hidden=8, blocks=1, batch_size=64),
+    "own": partial(NETWORKS["own"], module=with_dropout, batch_size=64, calibrate=False),
 }
 
 
 def run(out, kind="small", steps=37, **options):
     settings = TrainSettings(steps=steps, checkpoint_seconds=1e-9)
-    return train(PUZZLE, out, settings=settings, model=MODELS[kind], **options)
+    return train(PUZZLE, out, settings=settings, recipe=Recipe(model=MODELS[kind]), **options)
 
 
 def contents(folder):
@@ -74,9 +73,9 @@ def broken(monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "name", "call"),
     [
-        ("small", "train.loop.write_checkpoint", 1),
-        ("small", "train.loop.write_checkpoint", 6),  # the last, after the curves' last points
-        ("small", "train.loop.calibrate", 1),
+        ("small", "train.run.session.write_checkpoint", 1),
+        ("small", "train.run.session.write_checkpoint", 6),  # the last, after the curves' last points
+        ("small", "train.run.session.calibrate", 1),
         ("small", "heuristics.networks.model.write_json", 1),  # between the weights and their manifest
         ("resnet", "train.run.learner.Learner.step", 20),
         ("own", "train.run.learner.Learner.step", 20),
@@ -92,7 +91,7 @@ def test_a_run_broken_anywhere_ends_as_an_unbroken_one(kind, name, call, unbroke
 
 def test_a_finished_run_is_trained_further_and_nothing_is_lost(unbroken, broken, tmp_path, monkeypatch):
     whole, cut = (shutil.copytree(unbroken("small").parent, tmp_path / name) for name in ("whole", "cut"))
-    broken("train.loop.write_checkpoint", 1, lambda: run(cut, steps=400))
+    broken("train.run.session.write_checkpoint", 1, lambda: run(cut, steps=400))
     broken("train.run.learner.Learner.step", 20, lambda: run(cut, steps=400))
     run(cut, steps=400)
     rates, step = [], Learner.step
@@ -102,6 +101,7 @@ def test_a_finished_run_is_trained_further_and_nothing_is_lost(unbroken, broken,
     assert lines[0] == "Training further: train.steps was 37, is 400."
     assert contents(folder) == contents(cut / "model") and contents(folder)[2] == 400 * 512
     assert contents(whole / "step-37/model") == contents(cut / "step-37/model") == contents(unbroken("small"))
+    del rates[0]  # the trial's
     assert (
         len(rates) == 363 and rates[:50] == pytest.approx(np.arange(1, 51) * 0.003 / 50) and rates[-1] < 1e-4
     )
@@ -141,26 +141,50 @@ def test_a_damaged_model_is_made_again_from_its_checkpoint(unbroken, tmp_path):
     assert contents(run(out)) == contents(unbroken("small"))
 
 
-def go_on(out, steps, **keys):
-    model = ModelSettings(width=128, hidden=16, batch_size=64, **keys)
-    return train(SMALL_PUZZLE, out, settings=TrainSettings(steps=steps), model=model)
+STORED_RECIPES = {
+    "small": Recipe(model=partial(TINY, batch_size=64)),
+    "resnet": Recipe(
+        model=partial(NETWORKS["resnet"], width=8, hidden=8, blocks=1, batch_size=32),
+        target=partial(value_iteration, search_share=0, refresh_steps=5000, refresh_loss=0.05),
+    ),
+    "own": Recipe(
+        model=partial(
+            NETWORKS["own"], module=STORED / "net.py", options={"units": 3}, batch_size=32, calibrate=False
+        )
+    ),
+}
 
 
-@pytest.mark.parametrize("version", ["a6aeaea", "current"])
-def test_stored_runs_open_and_go_on(version, tmp_path):
-    """Each is 2,000 steps. The first is from before the centred first layer and the outputs for actions."""
-    out, distances = shutil.copytree(STORED / version, tmp_path / "run"), tile_distances(2, 3)
+@pytest.mark.parametrize("kind", STORED_RECIPES)
+def test_runs_of_the_first_release_open_and_go_on(kind, tmp_path):
+    out, recipe, lines = shutil.copytree(STORED / kind, tmp_path / "run"), STORED_RECIPES[kind], []
+    old, distances = load_model(out / "model").facts, tile_distances(2, 3)
+
+    def go_on(steps, **options):
+        settings = TrainSettings(steps=steps)
+        return train(SMALL_PUZZLE, out, settings=settings, recipe=recipe, progress=lines.append, **options)
 
     def error(folder):
-        return abs(learned(SMALL_PUZZLE, folder)(np.array(list(distances))) - list(distances.values())).mean()
+        heuristic = learned(SMALL_PUZZLE, folder, module=recipe.network.code)
+        return abs(heuristic(np.array(list(distances))) - list(distances.values())).mean()
 
-    assert error(out / "model") < 0.15
-    with pytest.raises(InputError, match=r"model\.actions was false, is true"):
-        go_on(out, 2000, actions=True)
+    before = error(go_on(old["steps"]))
+    assert "had finished" in lines[0] and "trained by 0.1.0+9868e97" in lines[1]
+    with pytest.raises(InputError, match=r"\(seed was 0, is 1\)"):
+        go_on(old["steps"], seed=1)
     shutil.rmtree(out / "model")
-    assert contents(go_on(out, 2000))[0] == contents(STORED / version / "model")[0]
-    assert error(go_on(out, 2016)) < 0.15
-    assert contents(out / "model")[0] != contents(out / "step-2000/model")[0]
+    assert contents(go_on(old["steps"]))[0] == contents(STORED / kind / "model")[0]
+    new = load_model(folder := go_on(old["steps"] + 40)).facts
+    assert new["sha256"] != old["sha256"] and error(folder) < before + 0.2 and len(new["code_versions"]) == 2
+    assert migrated(old["settings"]).keys() == new["settings"].keys()
+
+
+def test_the_first_releases_model_of_another_network_is_refused(tmp_path):
+    out = shutil.copytree(STORED / "own", tmp_path / "run")
+    (net := tmp_path / "net.py").write_text((STORED / "net.py").read_text().replace("Dropout(0.1)", "Tanh()"))
+    model = partial(NETWORKS["own"], module=net, options={"units": 3}, batch_size=32, calibrate=False)
+    with pytest.raises(InputError, match=r"gives other values.*retrain=true"):
+        train(SMALL_PUZZLE, out, settings=TrainSettings(steps=16), recipe=Recipe(model=model))
 
 
 def test_a_newer_checkpoint_is_refused_by_its_format(tmp_path):

@@ -1,6 +1,7 @@
 """What users' modules, devices and global settings of torch may do to training."""
 
 import platform
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,10 +16,13 @@ from heuristics.networks.model import load_model, serialised
 from heuristics.networks.modules import seeded, torch_device
 from search.domains.tiles import Tiles
 from search.errors import InputError
+from tests.train.parts import NETWORKS, examples
+from train.batch import TensorBatch
 from train.loop import train
+from train.recipe import Recipe
+from train.run.calls import Calls
 from train.run.learner import Learner
-from train.samplers import Sampler
-from train.settings import ModelSettings, TargetSettings, TrainSettings
+from train.settings import TrainSettings
 
 PUZZLE = Tiles(3, 3)
 STATES = PUZZLE.random_states(50, np.random.default_rng(0))
@@ -38,9 +42,11 @@ class Mixing(nn.Module):
         return self.last(self.embedding(states).flatten(1) @ self.weights + self.unsaved)
 
 
-def trained(out, **keys):
-    model = ModelSettings(**keys, batch_size=64, calibrate=False, learning_rate=0.1)
-    return train(PUZZLE, out, settings=TrainSettings(steps=24), model=model, truth=manhattan(PUZZLE))
+def trained(out, kind="small", **keys):
+    model = partial(NETWORKS[kind], **keys, batch_size=64, calibrate=False, learning_rate=0.1)
+    return train(
+        PUZZLE, out, settings=TrainSettings(steps=24), recipe=Recipe(model=model), truth=manhattan(PUZZLE)
+    )
 
 
 def values_of(variant, out):
@@ -86,14 +92,16 @@ def test_a_search_with_a_torch_model_keeps_to_its_threads(tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    "keys", [{"kind": "resnet", "width": 8, "hidden": 8, "blocks": 1}, {"kind": "own", "module": Mixing}]
+    ("kind", "keys"), [("resnet", {"width": 8, "hidden": 8, "blocks": 1}), ("own", {"module": Mixing})]
 )
-def test_weights_batches_and_gradients_are_all_on_the_device(keys):
+def test_weights_batches_and_gradients_are_all_on_the_device(kind, keys):
     """The meta device stands in for a GPU: it too refuses to mix with the CPU, or to become an array."""
     team = SimpleNamespace(device=torch.device("meta"))
-    learner = Learner(PUZZLE, ModelSettings(**keys, actions=True), 1.0, 0, team)
-    examples = Sampler(PUZZLE, TargetSettings(), 64, np.random.default_rng(0), 4).draw(manhattan(PUZZLE))
-    loss, *gradients = learner._gradients(examples)
+    recipe = Recipe(model=partial(NETWORKS[kind], **keys, actions=True))
+    learner = Learner(PUZZLE, recipe, 1.0, 0, team, Calls({}))
+    batch = TensorBatch(examples(recipe, manhattan(PUZZLE), 64), slice(None), team.device)
+    predicted, action_loss = learner.predict(batch)
+    loss, *gradients = learner.gradients(learner.loss(predicted, batch), action_loss)
     assert loss.is_meta and [(g.shape, g.device) for g in gradients] == [
         (p.shape, team.device) for p in learner.parameters
     ]

@@ -1,6 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +10,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from heuristics.formulas import manhattan
 from heuristics.learned import learned
 from heuristics.networks.model import load_model
+from heuristics.networks.resnet import ResNet
 from heuristics.networks.small.centring import Centring
+from heuristics.networks.small.network import Small
 from search.domains.graph import Graph
 from search.domains.tiles import Tiles
 from search.domains.tsp import PlanarTsp
@@ -18,23 +20,19 @@ from search.errors import InputError
 from search.expansion import to_rows
 from search.heuristic import Heuristic
 from tests.oracle import graph_distances, slide, tile_distances
+from tests.train.parts import TINY, oracle
+from train import loop
 from train.calibration import calibrate, fit_curve
 from train.checkpoint import read_checkpoint
 from train.loop import train
+from train.recipe import Recipe
 from train.run.best import Best
 from train.run.folder import CHECKPOINT
 from train.run.learner import Learner
-from train.run.training import Training
-from train.samplers import Sampler
-from train.settings import ModelSettings, TargetSettings, TrainSettings
+from train.settings import TrainSettings
+from train.targets import exact, value_iteration
 
 PUZZLE = Tiles(3, 3)
-TINY = ModelSettings(width=128, hidden=16, batch_size=512)
-
-
-def oracle(domain):
-    distances = tile_distances(domain.rows, domain.cols)
-    return Heuristic("exact", domain, function=lambda states: [distances[tuple(s)] for s in states.tolist()])
 
 
 def curve(folder, name):
@@ -42,38 +40,16 @@ def curve(folder, name):
     return {event.step: event.value for event in events.Scalars(name)}
 
 
-def draw(target, heuristic, rounds=3):
-    sampler = Sampler(PUZZLE, target, 2048, np.random.default_rng(0))
-    states, excess, _ = [sampler.draw(heuristic) for _ in range(rounds)][-1]
-    assert len(states) == 2048
-    return excess + manhattan(PUZZLE)(states), oracle(PUZZLE)(states)
-
-
-@pytest.mark.parametrize(
-    "target",
-    [
-        TargetSettings(),
-        TargetSettings(horizon=4, search_width=2),
-        TargetSettings(labels="exact"),
-        TargetSettings(labels="solutions"),
-    ],
-)
-def test_true_distances_are_a_fixed_point(target):
-    labels, distances = draw(target, oracle(PUZZLE))
-    assert labels.tolist() == distances.tolist() and len(set(distances)) > 20
-
-
-@pytest.mark.parametrize("labels", ["walk_length", "solutions"])
-def test_walks_and_solutions_are_upper_bounds(labels):
-    excess = np.subtract(*draw(TargetSettings(labels=labels, search_share=0), manhattan(PUZZLE)))
-    assert excess.min() == 0 < excess.max() and not (excess % 2).any()
-
-
 def test_value_iteration_learns_a_small_space_and_says_so(tmp_path):
     domain, lines = Tiles(2, 3), []
     settings = TrainSettings(steps=1500)
     folder = train(
-        domain, tmp_path, settings=settings, model=TINY, truth=oracle(domain), progress=lines.append
+        domain,
+        tmp_path,
+        settings=settings,
+        recipe=Recipe(model=TINY),
+        truth=oracle(domain),
+        progress=lines.append,
     )
     states = np.array(list(tile_distances(2, 3)))
     assert abs(learned(domain, folder)(states) - oracle(domain)(states)).mean() < 0.3
@@ -82,20 +58,11 @@ def test_value_iteration_learns_a_small_space_and_says_so(tmp_path):
     assert errors[1500] < 0.5 and curve(tmp_path, "validation/greedy_solve_rate")[1500] > 0.99
 
 
-@pytest.mark.parametrize("labels", ["backup", "exact"])
-def test_regrets_are_what_each_move_loses(labels):
-    sampler, distances = (
-        Sampler(PUZZLE, TargetSettings(labels=labels), 256, np.random.default_rng(0), 4),
-        tile_distances(3, 3),
-    )
-    states, _, regrets = sampler.draw(oracle(PUZZLE))
-    children = [[distances.get(slide(tuple(s), 3, move), np.nan) for move in "ULRD"] for s in states.tolist()]
-    np.testing.assert_array_equal(regrets, children - np.nanmin(children, axis=1, keepdims=True))
-
-
 def test_action_outputs_learn_the_best_move(tmp_path):
     domain, distances = Tiles(2, 3), tile_distances(2, 3)
-    folder = train(domain, tmp_path, settings=TrainSettings(steps=800), model=replace(TINY, actions=True))
+    folder = train(
+        domain, tmp_path, settings=TrainSettings(steps=800), recipe=Recipe(model=partial(TINY, actions=True))
+    )
     states = [state for state, distance in distances.items() if distance]
     values = learned(domain, folder).action_values(to_rows(domain, np.array(states)))
     children = np.array([[distances.get(slide(s, 3, move), np.inf) for move in "ULRD"] for s in states])
@@ -104,8 +71,10 @@ def test_action_outputs_learn_the_best_move(tmp_path):
 
 
 def test_tied_weights_value_a_board_and_its_mirror_image_alike(tmp_path):
-    model = ModelSettings(batch_size=512, calibrate=False)
-    folder = train(PUZZLE, tmp_path, settings=TrainSettings(steps=200), model=model, truth=oracle(PUZZLE))
+    model = partial(Small, batch_size=512, calibrate=False)
+    folder = train(
+        PUZZLE, tmp_path, settings=TrainSettings(steps=200), recipe=Recipe(model=model), truth=oracle(PUZZLE)
+    )
     heuristic, states = learned(PUZZLE, folder), PUZZLE.random_states(200, np.random.default_rng(0))
     excess = heuristic(states) - manhattan(PUZZLE)(states)
     assert abs(heuristic(states) - heuristic(PUZZLE.mirror(states))).max() < 0.1 < excess.std()
@@ -113,12 +82,12 @@ def test_tied_weights_value_a_board_and_its_mirror_image_alike(tmp_path):
 
 def test_a_centred_step_moves_the_mean_sum_only_by_its_bias():
     rng, table, bias = np.random.default_rng(0), torch.zeros(81, 5), torch.zeros(5)
-    states, centring = PUZZLE.random_states(500, rng), Centring(table, bias)
+    states, centring = PUZZLE.random_states(500, rng), Centring(81)
     inputs = torch.nn.functional.one_hot(torch.from_numpy(states).long(), 9).flatten(1).float()
     slopes, centred = torch.from_numpy(rng.random((500, 5), np.float32)), inputs - inputs.mean(dim=0)
     table.grad, bias.grad = inputs.T @ slopes, slopes.sum(dim=0)
     centring.observe(states)
-    with centring.update():
+    with centring.update(table, bias):
         table -= table.grad
     torch.testing.assert_close(inputs @ table + bias, -centred @ centred.T @ slopes, rtol=0, atol=1e-3)
 
@@ -130,7 +99,7 @@ def test_a_directed_weighted_graph_with_a_dead_end_is_learned(unit, tmp_path):
         Graph([(a, b, cost * unit) for a, b, cost in edges], "n0"),
         graph_distances(edges, "n0"),
     )
-    folder = train(graph, tmp_path, settings=TrainSettings(steps=800), model=TINY)
+    folder = train(graph, tmp_path, settings=TrainSettings(steps=800), recipe=Recipe(model=TINY))
     values = learned(graph, folder)(np.array([graph.parse(node) for node in distances]))
     assert values / unit == pytest.approx(list(distances.values()), abs=12)
 
@@ -139,11 +108,11 @@ def test_a_directed_weighted_graph_with_a_dead_end_is_learned(unit, tmp_path):
 def test_a_broken_run_goes_on_to_the_same_weights(threads, tmp_path, monkeypatch):
     options = {
         "settings": TrainSettings(steps=61, checkpoint_seconds=1e-9),
-        "model": TINY,
+        "recipe": Recipe(model=TINY),
         "threads": threads,
     }
     whole = train(PUZZLE, tmp_path / "whole", **options)
-    run_round = Training.run_round
+    run_round = loop.run_round
 
     def break_at_32(training, *arguments):
         if training.step == 32:
@@ -151,7 +120,7 @@ def test_a_broken_run_goes_on_to_the_same_weights(threads, tmp_path, monkeypatch
         return run_round(training, *arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Training, "run_round", break_at_32)
+        patch.setattr(loop, "run_round", break_at_32)
         train(PUZZLE, tmp_path / "broken", **options)
     lines = []
     resumed = train(PUZZLE, tmp_path / "broken", progress=lines.append, **options)
@@ -162,7 +131,7 @@ def test_a_broken_run_goes_on_to_the_same_weights(threads, tmp_path, monkeypatch
 
 
 def test_stored_work_is_neither_overwritten_nor_trusted_when_damaged(tmp_path):
-    options = {"settings": TrainSettings(steps=8), "model": TINY, "truth": oracle(PUZZLE)}
+    options = {"settings": TrainSettings(steps=8), "recipe": Recipe(model=TINY), "truth": oracle(PUZZLE)}
     manifest = train(PUZZLE, tmp_path, **options) / "manifest.json"
     before = manifest.read_bytes()
     train(PUZZLE, tmp_path, **options)
@@ -181,10 +150,10 @@ def test_stored_work_is_neither_overwritten_nor_trusted_when_damaged(tmp_path):
 
 @pytest.mark.parametrize("rate", [30, 1e30])
 def test_a_diverged_run_stops_and_keeps_a_good_checkpoint(rate, tmp_path):
-    model = ModelSettings(width=128, hidden=16, batch_size=512, learning_rate=rate)
+    model = partial(Small, width=128, hidden=16, batch_size=512, learning_rate=rate)
     settings = TrainSettings(steps=500, checkpoint_seconds=1e-9)
     with pytest.raises(InputError, match="diverged"):
-        train(PUZZLE, tmp_path, settings=settings, model=model, truth=oracle(PUZZLE))
+        train(PUZZLE, tmp_path, settings=settings, recipe=Recipe(model=model), truth=oracle(PUZZLE))
     groups, _ = read_checkpoint(tmp_path / CHECKPOINT)
     assert all(np.isfinite(array).all() for array in groups["learner"].values())
     assert not (tmp_path / "model").exists()
@@ -198,21 +167,22 @@ def test_a_decline_is_a_large_fall_that_noise_cannot_explain(best, latest, worse
 
 
 def test_a_run_that_declines_saves_its_best_network_even_if_it_is_broken(tmp_path, monkeypatch):
-    domain, run_round, lines = Tiles(2, 3), Training.run_round, []
-    model = replace(TINY, decay=1.0)  # so that the shorter run is the start of the longer
+    domain, run_round, lines = Tiles(2, 3), loop.run_round, []
+    model = partial(TINY, decay=1.0)  # so that the shorter run is the start of the longer
 
     def run(name, steps):
         settings = TrainSettings(steps=steps)
-        return train(domain, tmp_path / name, settings=settings, model=model, progress=lines.append)
+        return train(
+            domain, tmp_path / name, settings=settings, recipe=Recipe(model=model), progress=lines.append
+        )
 
     def forget(training, *arguments):
-        loss = run_round(training, *arguments)
+        run_round(training, *arguments)
         training.learner.module.last.weight.data *= training.step <= 256
-        return loss
 
-    monkeypatch.setattr(Training, "run_round", forget)
+    monkeypatch.setattr(loop, "run_round", forget)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("train.loop.calibrate", lambda *_: 1 / 0)
+        patch.setattr("train.run.session.calibrate", lambda *_: 1 / 0)
         run("long", 264)
     long, short = load_model(run("long", 264)), load_model(run("short", 256))
     assert (long.facts["steps"], long.facts["kept_step"]) == (264, 256)
@@ -222,14 +192,20 @@ def test_a_run_that_declines_saves_its_best_network_even_if_it_is_broken(tmp_pat
 
 @pytest.mark.parametrize(("threshold", "learns"), [(None, True), (1e-9, False)])
 def test_the_resnet_learns_only_while_its_target_is_renewed(threshold, learns, tmp_path):
-    model = ModelSettings(
-        kind="resnet", width=64, hidden=32, blocks=1, batch_size=256, decay=0.999, calibrate=False
+    model, lines = (
+        partial(ResNet, width=64, hidden=32, blocks=1, batch_size=256, learning_rate=0.003, decay=0.999),
+        [],
     )
-    target = TargetSettings(search_share=0, refresh_steps=16, refresh_loss=threshold)
-    options = {"model": model, "target": target, "truth": oracle(PUZZLE)}
+    target = partial(value_iteration, search_share=0, refresh_steps=16, refresh_loss=threshold)
+    options = {
+        "recipe": Recipe(model=model, target=target),
+        "truth": oracle(PUZZLE),
+        "progress": lines.append,
+    }
     folder = train(PUZZLE, tmp_path, settings=TrainSettings(steps=600), **options)
     states = PUZZLE.random_states(300, np.random.default_rng(0))
     assert (abs(learned(PUZZLE, folder)(states) - oracle(PUZZLE)(states)).mean() < 4) == learns
+    assert ("has not been renewed since step 0" in lines[-1]) != learns
 
 
 def test_calibration_undoes_a_stretch():
@@ -253,20 +229,20 @@ def test_impossible_settings_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"train\.seconds"):
         TrainSettings(seconds=0)
     with pytest.raises(InputError, match="128 divides"):
-        ModelSettings(width=100)
+        Small(width=100)
     for key, value in (("decay", 2), ("batch_size", 1)):
         with pytest.raises(InputError, match=rf"model\.{key} "):
-            ModelSettings(kind="resnet", **{key: value})
+            ResNet(**{key: value})
     with pytest.raises(InputError, match="exact distances"):
-        train(PUZZLE, tmp_path, target=TargetSettings(labels="exact"))
+        train(PUZZLE, tmp_path, recipe=Recipe(target=exact))
     with pytest.raises(InputError, match="no one goal"):
         train(PlanarTsp(9), tmp_path)
     with pytest.raises(InputError, match=r"lower model\.width"):
-        train(PUZZLE, tmp_path, model=ModelSettings(width=2**30))
+        train(PUZZLE, tmp_path, recipe=Recipe(model=partial(Small, width=2**30)))
     with pytest.raises(InputError, match="cpu, cuda"):
         train(PUZZLE, tmp_path, device="tpu")
     with pytest.raises(InputError, match="beyond the limit"):
-        train(PUZZLE, tmp_path, model=ModelSettings(width=2**25))
+        train(PUZZLE, tmp_path, recipe=Recipe(model=partial(Small, width=2**25)))
 
 
 def test_the_clock_ends_a_round_early_and_leaves_set_up_out(tmp_path, monkeypatch):
@@ -278,6 +254,8 @@ def test_the_clock_ends_a_round_early_and_leaves_set_up_out(tmp_path, monkeypatc
     monkeypatch.setattr("time.perf_counter", lambda: now[-1])
     monkeypatch.setattr(Learner, "step", lasting(1, Learner.step))
     monkeypatch.setattr(Learner, "__init__", lasting(50, Learner.__init__))
-    settings, model = TrainSettings(seconds=2.5), replace(TINY, calibrate=False)
-    facts = load_model(train(PUZZLE, tmp_path, settings=settings, model=model, truth=oracle(PUZZLE))).facts
-    assert (facts["steps"], facts["seconds"], facts["compile_seconds"]) == (3, 3, 50)
+    settings, model = TrainSettings(seconds=2.5), partial(TINY, calibrate=False)
+    facts = load_model(
+        train(PUZZLE, tmp_path, settings=settings, recipe=Recipe(model=model), truth=oracle(PUZZLE))
+    ).facts
+    assert (facts["steps"], facts["seconds"], facts["compile_seconds"]) == (3, 3, 101)  # with the trial's

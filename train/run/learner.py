@@ -1,136 +1,142 @@
-"""The network in training and its optimiser."""
+"""The network in training, with its loss and its optimiser."""
 
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from heuristics.networks.model import Model
-from heuristics.networks.modules import new_module, seeded
-from heuristics.networks.small.centring import Centring
-from heuristics.networks.small.module import SmallNetwork
+from heuristics.networks.modules import seeded
 from search.domain import Array, Domain
+from search.errors import InputError
+from search.user_code.errors import raised
+from train.batch import TensorBatch
+from train.checkpoint import Groups
 from train.distributed import ProcessGroup
-from train.samplers import Examples
-from train.settings import ModelSettings
+from train.recipe import Recipe
+from train.run.calls import Calls
 
-_WARM_UP_STEPS = 50
-_FALLING_SHARE = 0.7  # of the budget, over which the learning rate falls to 0
+_PLAIN = "plain"  # the part of an optimiser's state that is not tensors, as JSON
 
 
 class Learner:
     def __init__(
-        self, domain: Domain, settings: ModelSettings, move_cost: float, seed: int, team: ProcessGroup
+        self, domain: Domain, recipe: Recipe, move_cost: float, seed: int, team: ProcessGroup, calls: Calls
     ) -> None:
-        self.architecture = architecture = settings.architecture(domain)
-        self.domain, self.settings, self.team, self.rate = domain, settings, team, 0.0
+        self.domain, self.recipe, self.network, self.team = domain, recipe, recipe.network, team
+        self.architecture = self.network.architecture(domain)
         with seeded(seed, team.device):
-            if own := settings.own:
-                made = own.new(domain, architecture.outputs)
-                own.require_restorable(domain, architecture.outputs, made)
-            else:
-                made = new_module(domain, architecture, move_cost)
-        self.module = made.to(team.device).train()
-        self.parameters: list[Tensor] = [each for each in self.module.parameters() if each.requires_grad]
-        self.mirror = domain.mirror if settings.tied else None
-        if self.mirror is not None:
-            self._mirrored_rows = torch.from_numpy(self.mirror.inputs)
-            with torch.no_grad():
-                self._symmetrise(self.parameters)
-                for parameter in self.parameters:  # keep the mean of the biases and the spread of the weights
-                    parameter *= 0.5 if parameter.ndim == 1 else 0.5**0.5
-        self.centring: Centring | None = None
-        if isinstance(self.module, SmallNetwork):
-            self.centring = Centring(self.module.first, self.module.first_bias)
-            decays = {
-                self.module.first: settings.weight_decay,
-                self.module.second.weight: settings.weight_decay,
-            }
-            groups = [{"params": each, "weight_decay": decays.get(each, 0.0)} for each in self.parameters]
-            eps = 1e-8 * move_cost**2  # as the gradients scale, or small costs would not be learned
-            self.optimiser: torch.optim.Optimizer = torch.optim.AdamW(
-                groups, betas=(0.9, 0.99), eps=eps, fused=True
+            module = self.network.new_module(domain, self.architecture.outputs, move_cost)
+        self.module: Any = module
+        module.to(team.device).train()
+        self.parameters: list[Tensor] = [each for each in module.parameters() if each.requires_grad]
+        self.loss = calls.bound("loss", recipe.loss, domain=domain)
+
+        groups = (
+            self.module.parameter_groups() if hasattr(self.module, "parameter_groups") else self.parameters
+        )
+        rate = {"lr": recipe.learning_rate} if recipe.optimizer.takes("lr") else {}
+        part = replace(recipe.optimizer, options=recipe.optimizer.options | rate)
+        make = calls.bound("optimizer", part, network=self.network, module=module, move_cost=move_cost)
+        try:
+            self.optimizer: torch.optim.Optimizer = make(groups)
+            self._full_rates = [group["lr"] for group in self.optimizer.param_groups]
+        except (ValueError, TypeError, AttributeError) as error:
+            raise self._unfit(error) from error
+        self.rate, self.losses, self.outputs = 0.0, list[float](), torch.zeros(1)
+
+    def set_rate(self, factor: float) -> None:
+        for group, full in zip(self.optimizer.param_groups, self._full_rates, strict=True):
+            group["lr"] = full * factor
+        self.rate = self._full_rates[0] * factor
+
+    def predict(self, batch: TensorBatch) -> tuple[Tensor, Tensor | None]:
+        """The costs to go, and the squared error of the outputs for actions if there are any."""
+        outputs = self.module(batch.states)
+        self.outputs, predicted = outputs.detach(), outputs[:, 0].double()
+        if self.architecture.residual:
+            predicted = predicted + batch.bounds
+        if not self.architecture.actions:
+            return predicted, None
+        errors = (outputs[:, 1:] - batch.action_gaps.nan_to_num()) * batch.action_gaps.isfinite()
+        return predicted, errors.square().mean()
+
+    def gradients(self, loss: Any, action_loss: Tensor | None) -> list[Tensor]:
+        """The loss, then its gradients. Unlike `backward`, several threads can do this at once."""
+        if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
+            got = (
+                f"a tensor of shape {tuple(loss.shape)}" if isinstance(loss, Tensor) else type(loss).__name__
             )
-        else:
-            self.optimiser = torch.optim.Adam(self.parameters, fused=True)
+            raise InputError(
+                f"loss={self.recipe.loss.name} must return one number as a tensor, computed in torch from "
+                f"`predicted`; it returned {got}"
+            )
+        total = loss if action_loss is None else loss + action_loss
+        gradients = torch.autograd.grad(total, self.parameters, materialize_grads=True)
+        return [total.detach().float(), *(gradient.to_dense().contiguous() for gradient in gradients)]
 
-    def set_rate(self, step: int, began: int, budget_used: float) -> None:
-        """A run that is trained further warms up again, from the step where that `began`, to the rate that
-        a new run would have at this share of the budget."""
-        if self.settings.decay is None:
-            warmth = min((step - began + 1) / _WARM_UP_STEPS, 1)
-            factor = warmth * min(max(1 - budget_used, 0) / _FALLING_SHARE, 1)
-        else:
-            factor = self.settings.decay**step
-        self.rate = self.settings.learning_rate * factor
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.rate
-
-    def step(self, shards: Sequence[Examples], pool: Executor) -> float:
-        """One update by the mean squared error of a batch. Each shard's gradient has a thread of its own."""
-        others = [pool.submit(self._gradients, shard) for shard in shards[1:]]
-        loss, *gradients = self._gradients(shards[0])
-        for other in others:
-            torch._foreach_add_([loss, *gradients], other.result())
-        self.team.add_up([loss, *gradients])
-        self._symmetrise(gradients)
+    def step(self, shares: Sequence[list[Tensor]]) -> None:
+        """One update, by the mean of what `gradients` gave in every thread and process."""
+        loss, *gradients = total = shares[0]
+        for share in shares[1:]:
+            torch._foreach_add_(total, share)
+        self.team.add_up(total)
+        if (count := len(shares) * self.team.size) > 1:
+            torch._foreach_div_(total, count)
         for parameter, gradient in zip(self.parameters, gradients, strict=True):
-            parameter.grad = gradient  # Adam does not mind that these are sums and not means
-        with self.centring.update() if self.centring else nullcontext():
-            self.optimiser.step()
-        return loss.item() / (len(shards) * self.team.size)
-
-    def _symmetrise(self, tensors: list[Tensor]) -> None:
-        """Weights that start symmetric and get symmetric gradients stay so, and each state teaches twice."""
-        if self.mirror is not None:
-            assert isinstance(self.module, SmallNetwork)
-            torch._foreach_add_(tensors, self.module.mirrored(tensors, self._mirrored_rows))
-
-    def _gradients(self, shard: Examples) -> list[Tensor]:
-        states, excess, regrets = (torch.from_numpy(array).to(self.team.device) for array in shard)
-        outputs = self.module(states)
-        loss = nn.functional.mse_loss(outputs[:, 0], excess)
-        if self.architecture.actions:
-            errors = (outputs[:, 1:] - regrets.nan_to_num()) * regrets.isfinite()
-            loss = loss + errors.square().mean()
-        gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        return [loss.detach(), *(gradient.to_dense().contiguous() for gradient in gradients)]
+            parameter.grad = gradient
+        with self.module.updating(self.rate) if hasattr(self.module, "updating") else nullcontext():
+            try:
+                self.optimizer.step()
+            except (TypeError, RuntimeError) as error:  # it wants a closure, or sparse gradients
+                raise self._unfit(error) from error
+        self.losses.append(loss.item())
 
     def after_round(self, states: Array) -> bool:
-        """End a round: keep the small network in shape on these states. Are all weights finite?"""
-        if isinstance(self.module, SmallNetwork) and self.centring:
-            both = states if self.mirror is None else np.concatenate([states, self.mirror(states)])
-            self.centring.observe(both)
-            self.module.after_round(torch.from_numpy(both))
+        """Are all weights finite?"""
+        if hasattr(self.module, "after_round"):
+            with torch.no_grad():
+                self.module.after_round(torch.from_numpy(states).to(self.team.device))
         self.team.follow(self.module)
         return all(parameter.detach().sum().isfinite() for parameter in self.parameters)
 
     def snapshot(self) -> Model:
-        tensors, own = _to_arrays(self.module.state_dict()), self.settings.own
-        if own is not None:
-            tensors = own.probed(self.domain, self.architecture.outputs, tensors)
-        return Model(self.architecture, tensors, own=own)
+        tensors = _to_arrays(self.module.state_dict())
+        return Model(self.architecture, self.network.stored(self.domain, self.architecture.outputs, tensors))
 
-    def state(self) -> dict[str, Array]:
-        moments = self.optimiser.state_dict()["state"]
-        flat = {f"adam.{i}.{name}": tensor for i, group in moments.items() for name, tensor in group.items()}
-        shares = {"shares": self.centring.shares} if self.centring else {}
-        return _to_arrays({**self.module.state_dict(), **flat, **shares})
+    def state(self) -> Groups:
+        state = self.optimizer.state_dict()["state"]
+        flat = {f"{index}.{name}": value for index, values in state.items() for name, value in values.items()}
+        moments = _to_arrays({name: value for name, value in flat.items() if isinstance(value, Tensor)})
+        try:
+            plain = json.dumps({name: value for name, value in flat.items() if name not in moments})
+        except TypeError as error:
+            raise self._unfit(error) from error
+        weights = _to_arrays({**dict(self.module.named_buffers()), **self.module.state_dict()})
+        return {"learner": weights, "optimizer": moments | {_PLAIN: np.frombuffer(plain.encode(), np.uint8)}}
 
-    def restore(self, state: Mapping[str, Array]) -> None:
-        tensors = {name: torch.tensor(array) for name, array in state.items()}
-        moments: dict[int, dict[str, Tensor]] = {}
-        for name in [name for name in tensors if name.startswith("adam.")]:
-            _, index, moment = name.split(".")
-            moments.setdefault(int(index), {})[moment] = tensors.pop(name)
-        if self.centring:
-            self.centring.shares = tensors.pop("shares", self.centring.shares)
-        self.module.load_state_dict(tensors)
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+    def restore(self, groups: Groups) -> None:
+        weights = {name: torch.tensor(array) for name, array in groups["learner"].items()}
+        self.module.load_state_dict({name: weights[name] for name in self.module.state_dict()})
+        for name, buffer in self.module.named_buffers():  # also those that a model does not keep
+            buffer.copy_(weights.get(name, buffer))
+        flat = {name: torch.tensor(array) for name, array in groups["optimizer"].items()}
+        flat |= json.loads(bytes(flat.pop(_PLAIN, b"{}")))
+        state: dict[int, dict[str, Any]] = defaultdict(dict)
+        for key, value in flat.items():
+            index, _, name = key.partition(".")
+            state[int(index)][name] = value
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": dict(state)})
+
+    def _unfit(self, error: Exception) -> InputError:
+        return InputError(f"optimizer={self.recipe.optimizer.name} cannot be used: {raised(error) or error}")
 
 
 def _to_arrays(tensors: Mapping[str, Tensor]) -> dict[str, Array]:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}

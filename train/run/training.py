@@ -1,35 +1,37 @@
-"""Approximate value iteration, one round at a time.
+"""All that changes from round to round, and how threads and processes share a round.
 
-A round draws states, labels them with a frozen copy of the network, and fits the network to the labels. With
-the small network, every thread draws its own states and takes its share of each batch. The others run on
-torch's threads or a GPU, and their states are drawn a round ahead. Processes share a batch as threads do.
+With a compiled network, every thread draws its own states and takes its share of each batch. The others run
+on torch's threads or a GPU, and their states are drawn a round ahead. Processes share a batch as threads do.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from heuristics.learned import from_model
 from heuristics.networks.model import Model
 from heuristics.networks.modules import seeded
-from heuristics.tables import claim_memory
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
-from search.support.progress import silent
+from train.batch import Batch, TensorBatch
 from train.checkpoint import Groups
 from train.distributed import ProcessGroup
+from train.optimizers import rate_factor
+from train.recipe import Recipe
+from train.run.calls import Calls
 from train.run.learner import Learner
-from train.samplers import Examples, Sampler
-from train.settings import ModelSettings, TargetSettings
+from train.run.stream import Scale, Stream
+from train.settings import TrainSettings
 
-_MOST_STEPS_IN_A_ROUND = 8
-_LEAST_SHARD = 256  # a thread's share of a batch; below it, Python's lock costs more than the thread gains
-_CENTRING_STATES = 256
-_BYTES_A_WEIGHT = 64  # with its gradient, its moments, the other networks, and a checkpoint in the writing
+T = TypeVar("T")
+R = TypeVar("R")
+STEPS_IN_A_ROUND = 8  # at most
+_LEAST_SHARE = 256  # of a batch, for a thread; below it, Python's lock costs more than the thread gains
+_OBSERVED_STATES = 256  # for the module's `after_round`
 _RUNAWAY = 20  # times the cost of a whole walk
 
 
@@ -37,118 +39,145 @@ class Training:
     def __init__(
         self,
         domain: Domain,
-        model: ModelSettings,
-        target: TargetSettings,
+        recipe: Recipe,
         seed: int,
         threads: int,
         team: ProcessGroup,
-        truth: Heuristic | None,
+        pool: Executor,
+        supplied: Mapping[str, Any],
+        together: str | None = None,
     ) -> None:
-        if target.labels == "exact" and truth is None:
-            raise InputError(f"target=exact needs exact distances, and {domain.name} has too many states")
-        domain.backward()  # a domain that has none says why, which no smaller network would mend
-        if model.kind != "own":
-            _require_room(domain, model)
-        self.domain, self.target, self.truth, self.team, self.seed = domain, target, truth, team, seed
-        self.small = model.kind == "small"
-        most = max(model.batch_size // _LEAST_SHARD // team.size, 1) if self.small else 1
+        self.domain, self.recipe, self.seed, self.team, self.pool = domain, recipe, seed, team, pool
+        self.calls, batch_size = Calls(supplied), self.batch_size()
+        most = max(batch_size // _LEAST_SHARE // team.size, 1) if recipe.network.compiled else 1
         each = min(*team.gather(threads), most)
-        self.shards = each * team.size
-        self.shard_size = -(-model.batch_size // self.shards)
-        self.round_steps = min(target.refresh_steps, _MOST_STEPS_IN_A_ROUND)
-        streams = np.random.default_rng(seed).spawn(self.shards)
-        numbers = range(team.rank * each, (team.rank + 1) * each)
-        size, actions = self.round_steps * self.shard_size, model.architecture(domain).actions
-        self.samplers = [Sampler(domain, target, size, streams[i], actions) for i in numbers]
-        self._names = [f"{i}of{self.shards}" for i in numbers]
-        self.move_cost = team.lead(lambda: self.samplers[0].move_cost)
-        self.learner = Learner(domain, model, self.move_cost, seed, team)
-        self.step = self.states = self.checked_at = self.began = 0
-        self._upcoming: Callable[[], Examples] | None = None
-        self._freeze(self.learner.snapshot())
-
-    def run_round(self, pool: Executor, budget_used: float, is_over: Callable[[], bool]) -> float:
-        """Returns the round's mean loss. It ends early at the step after which the run `is_over`."""
-        shards = self._draw(pool)
-        seed = np.random.default_rng([self.seed, self.step, self.team.rank]).integers(2**63)
-        with seeded(int(seed), self.team.device):  # a user's network may draw numbers, as for dropout
-            loss = self._fit(shards, pool, budget_used, is_over)
-        ours = max(float(abs(shard.excess).max()) for shard in shards), shards[0].states[:_CENTRING_STATES]
-        extremes, samples = zip(*self.team.gather(ours), strict=True)
-        largest = float(np.max(extremes))
-        ceiling = _RUNAWAY * self.move_cost * max(self.samplers[0].length, self.domain.walk_length)
-        sane = loss**0.5 < ceiling and largest < ceiling
-        if not (sane and self.learner.after_round(samples[0])):
-            raise InputError(
-                f"training diverged at step {self.step} (loss {loss:.3g}, labels up to {largest:.3g}). "
-                "The last good checkpoint is kept. Try a lower model.learning_rate."
+        self.all_streams = each * team.size
+        self.share = -(-batch_size // self.all_streams)
+        self.round_steps = min(recipe.target_settings.refresh_steps, STEPS_IN_A_ROUND)
+        self.scale = Scale.of(domain, recipe.sampler.options.get("walk_length"))
+        count, rngs = self.round_steps * self.share, np.random.default_rng(seed).spawn(self.all_streams)
+        self.streams = {
+            f"{i}of{self.all_streams}": Stream(
+                domain, recipe, count, rngs[i], self.scale, self.calls, together
             )
-        if self.step - self.checked_at >= self.target.refresh_steps:
-            self.checked_at = self.step
-            if self.target.refresh_loss is None or loss < self.target.refresh_loss:
-                self._freeze(self.learner.snapshot())
-        return loss
+            for i in range(team.rank * each, (team.rank + 1) * each)
+        }
+        self.learner = Learner(domain, recipe, self.scale.move_cost, seed, team, self.calls)
+        self.step = self.states = self.checked_at = self.began = 0
+        self.loss = math.nan  # the mean of the last round
+        self._upcoming: Callable[[], Batch] | None = None
+        self.freeze(self.learner.snapshot())
+
+    def batch_size(self) -> int:
+        return self.recipe.network.batch_size
 
     def heuristic(self, model: Model) -> Heuristic:
-        return from_model(self.domain, model, device=str(self.team.device))
+        return self.recipe.network.heuristic(self.domain, model, str(self.team.device))
 
-    def _fit(
-        self, shards: list[Examples], pool: Executor, budget_used: float, is_over: Callable[[], bool]
-    ) -> float:
-        losses = []
-        for first in range(0, self.round_steps * self.shard_size, self.shard_size):
-            self.learner.set_rate(self.step, self.began, budget_used)
-            batch = [Examples(*(part[first : first + self.shard_size] for part in shard)) for shard in shards]
-            losses.append(self.learner.step(batch, pool))
-            self.step, self.states = self.step + 1, self.states + self.shard_size * self.shards
-            if is_over():
-                break
-        return float(np.mean(losses))
+    def freeze(self, model: Model) -> None:
+        self.frozen_model, self.frozen, self.frozen_at = model, self.heuristic(model), self.step
 
-    def _freeze(self, model: Model) -> None:
-        self.frozen = model
-        exact = self.truth if self.target.labels == "exact" else None
-        self.labeller = exact or self.heuristic(model)
+    def in_threads(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        others = [self.pool.submit(function, item) for item in items[1:]]
+        return [function(items[0]), *(future.result() for future in others)]
 
-    def _draw(self, pool: Executor) -> list[Examples]:
-        own, *others = self.samplers
-        if self.small:
-            drawing = [pool.submit(sampler.draw, self.labeller) for sampler in others]
-            return [own.draw(self.labeller), *(future.result() for future in drawing)]
-        examples = own.draw(self.labeller) if self._upcoming is None else self._upcoming()
+    def draw(self, labelled: Callable[[Stream], Batch]) -> list[Batch]:
+        self.calls.step, streams = self.step, list(self.streams.values())
+        if self.recipe.network.compiled:
+            return self.in_threads(labelled, streams)
+        batch = labelled(streams[0]) if self._upcoming is None else self._upcoming()
         if self.team.device.type == "cpu":  # drawing while it fits would take twice the threads allowed
-            upcoming = own.draw(self.labeller)
+            upcoming = labelled(streams[0])
             self._upcoming = lambda: upcoming
         else:
-            self._upcoming = pool.submit(own.draw, self.labeller).result
-        return [examples]
+            self._upcoming = self.pool.submit(labelled, streams[0]).result
+        return [batch]
+
+    def steps(
+        self, settings: TrainSettings, budget_used: float, is_over: Callable[[], bool]
+    ) -> Generator[int, None, None]:
+        """Those of one round, each with its learning rate. They end early once the round `is_over`."""
+        seed = np.random.default_rng([self.seed, self.step, self.team.rank]).integers(2**63)
+        decay, self.learner.losses = self.recipe.network.decay, []
+        with seeded(int(seed), self.team.device):  # a user's network may draw numbers, as for dropout
+            for number in range(self.round_steps):
+                self.calls.step = self.step
+                self.learner.set_rate(rate_factor(settings, decay, self.step, self.began, budget_used))
+                yield number
+                self.step, self.states = self.step + 1, self.states + self.share * self.all_streams
+                if is_over():
+                    break
+        self.loss = float(np.mean(self.learner.losses))
+
+    def shares(self, batches: Sequence[Batch], number: int) -> list[TensorBatch]:
+        """Each thread's, for that step of the round."""
+        part = slice(number * self.share, (number + 1) * self.share)
+        return [TensorBatch(batch, part, self.team.device) for batch in batches]
+
+    def after_round(self, batches: Sequence[Batch]) -> None:
+        values = [self.learner.outputs.abs().max().item(), *(abs(b.labels - b.bounds).max() for b in batches)]
+        extremes, samples = zip(
+            *self.team.gather((np.max(values), batches[0].states[:_OBSERVED_STATES])), strict=True
+        )
+        largest = float(np.max(extremes))
+        ceiling = _RUNAWAY * self.scale.move_cost * max(self.scale.walk_length, self.domain.walk_length)
+        if not (math.isfinite(self.loss) and largest < ceiling and self.learner.after_round(samples[0])):
+            raise InputError(
+                f"training diverged at step {self.step} (loss {self.loss:.3g}, values up to {largest:.3g}). "
+                "The last good checkpoint is kept. Try a lower model.learning_rate."
+            )
+
+    def renewal_is_due(self) -> bool:
+        """Of the frozen network."""
+        settings = self.recipe.target_settings
+        if self.step - self.checked_at < settings.refresh_steps:
+            return False
+        self.checked_at = self.step
+        return settings.refresh_loss is None or self.loss < settings.refresh_loss
 
     def state(self) -> tuple[Groups, dict[str, Any]]:
         """With the samplers of every process."""
         # The next round comes first, so that the sampler is at rest.
-        ours = {f"upcoming{self._names[0]}": self._upcoming()._asdict()} if self._upcoming else {}
-        ours |= {f"sampler{name}": s.state() for name, s in zip(self._names, self.samplers, strict=True)}
+        ours = {f"upcoming{name}": self._upcoming().arrays for name in self.streams if self._upcoming}
+        ours |= {f"sampler{name}": stream.state() for name, stream in self.streams.items()}
         samplers = {name: group for theirs in self.team.gather(ours) for name, group in theirs.items()}
-        counts = {"step": self.step, "states": self.states, "checked_at": self.checked_at}
-        return {"learner": self.learner.state(), "frozen": self.frozen.tensors, **samplers}, counts
+        counts = {name: getattr(self, name) for name in ("step", "states", "checked_at", "frozen_at")}
+        return {**self.learner.state(), "frozen": self.frozen_model.tensors, **samplers}, counts
 
     def restore(self, groups: Groups, facts: dict[str, Any]) -> None:
-        """With another number of shards, the walks and beams start afresh."""
+        """With another number of streams, the samplers start afresh."""
         self.step, self.states, self.checked_at = facts["step"], facts["states"], facts["checked_at"]
         self.began = max((leg["steps"] for leg in facts.get("earlier", ())), default=0)
-        self.learner.restore(groups["learner"])
-        self._freeze(replace(self.frozen, tensors=groups["frozen"]))
-        for name, sampler in zip(self._names, self.samplers, strict=True):
+        self.freeze(replace(self.frozen_model, tensors=groups["frozen"]))
+        self.frozen_at = facts.get("frozen_at", self.checked_at)
+        self.learner.restore(groups)
+        for name, stream in self.streams.items():
             if state := groups.get(f"sampler{name}"):
-                sampler.restore(state)
-        if upcoming := groups.get(f"upcoming{self._names[0]}"):
-            self._upcoming = lambda: Examples(**upcoming)
+                stream.restore(state)
+            if upcoming := groups.get(f"upcoming{name}"):
+                self._upcoming = Batch(**upcoming).with_arrays
 
 
-def _require_room(domain: Domain, model: ModelSettings) -> None:
-    """The first layer has a row for each value of each cell, so on a graph it grows with the nodes."""
-    weights = domain.rules.cells * domain.values * model.width
-    what, advice = f"a first layer of {weights:,} weights", "lower model.width, or bring your own network"
-    if weights + model.width >= 2**31:  # the compiled network's offsets have 32 bits
-        raise InputError(f"{what} is beyond the limit of {2**31:,}; {advice}")
-    claim_memory(f"training {what}", _BYTES_A_WEIGHT * weights, advice, silent)
+class Trial(Training):
+    """One step on a small batch, which shows whether a recipe works and what its loss reads."""
+
+    def batch_size(self) -> int:
+        return min(super().batch_size(), _LEAST_SHARE)
+
+    def shares(self, batches: Sequence[Batch], number: int) -> list[TensorBatch]:
+        self._shares = super().shares(batches, number)
+        return self._shares
+
+    def after_round(self, batches: Sequence[Batch]) -> None:
+        if not math.isfinite(self.loss):
+            raise InputError(f"loss={self.recipe.loss.name} is {self.loss} on the first batch")
+        self.learner.after_round(batches[0].states[:_OBSERVED_STATES])
+        self.state()
+
+    def renewal_is_due(self) -> bool:
+        return False
+
+    @property
+    def together(self) -> str | None:
+        """The array by which the loss compares states, if it does."""
+        return next(filter(self._shares[0].was_read, ("groups", "paths")), None)

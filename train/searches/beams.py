@@ -35,6 +35,7 @@ class Outlook(NamedTuple):
     promised: Array  # (searches,) the least f of the last layer, or infinity
     path_rows: Array  # the states along those solutions, if asked for
     path_costs: Array  # and what is left to pay from each
+    path_searches: Array  # and whose solution it is on
     expanded: int  # by all the searches
 
 
@@ -95,17 +96,18 @@ def look_ahead(
             layers.append((before, beams.where(inspect(domain, beams.rows)[0])))
     np.minimum.at(promised, beams.search, beams.f)
 
-    path_rows, path_costs, on_path = [rows[:0]], [found[:0]], np.empty(0, np.int32)
+    on_paths, on_path = [(rows[:0], found[:0], beams.search[:0])], np.empty(0, np.int32)
     for layer, ends in reversed(layers):
         on_path = np.union1d(on_path, ends.parent[ends.g == found[ends.search]])
-        path_rows.append(layer.rows[on_path])
-        path_costs.append(found[layer.search[on_path]] - layer.g[on_path])
+        searches = layer.search[on_path]
+        on_paths.append((layer.rows[on_path], found[searches] - layer.g[on_path], searches))
         on_path = layer.parent[on_path]
-    return Outlook(found, promised, np.concatenate(path_rows), np.concatenate(path_costs), expanded)
+    path_rows, path_costs, path_searches = map(np.concatenate, zip(*on_paths, strict=True))
+    return Outlook(found, promised, path_rows, path_costs, path_searches, expanded)
 
 
 @hook
-def _same(rows: Array, first: int, second: int) -> bool:
+def same_rows(rows: Array, first: int, second: int) -> bool:
     difference = 0
     for cell in range(rows.shape[1]):
         difference |= rows[first, cell] ^ rows[second, cell]
@@ -121,7 +123,7 @@ def _place(nodes: Array, first: int, count: int, f: float, rows: Array, child: i
     for other in range(place - 1, first - 1, -1):
         if nodes[other].f != f:
             break
-        if _same(rows, child, nodes[other].child):
+        if same_rows(rows, child, nodes[other].child):
             return -1
     return place
 

@@ -1,1 +1,1 @@
-"""The small network: `module.py` trains in torch, and `compiled.py` runs inside a search."""
+"""The default network: small enough that search evaluates it in integers, inside its kernels."""

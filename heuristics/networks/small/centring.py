@@ -10,17 +10,19 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from search.domain import Array
 
 _NEWS = 0.1  # the weight of a round in the running mean
 
 
-class Centring:
-    def __init__(self, table: Tensor, bias: Tensor) -> None:
-        self._table, self._bias = table, bias
-        self.shares = table.new_zeros(len(table))  # of the states that select each row
+class Centring(nn.Module):
+    shares: Tensor  # of the states that select each row. A checkpoint keeps them, and a model does not
+
+    def __init__(self, rows: int) -> None:
+        super().__init__()
+        self.register_buffer("shares", torch.zeros(rows), persistent=False)
 
     def observe(self, states: Array) -> None:
         cells, rows = states.shape[1], len(self.shares)
@@ -28,11 +30,11 @@ class Centring:
         self.shares.lerp_(torch.from_numpy(counts).float() / len(states), _NEWS if self.shares.any() else 1.0)
 
     @contextmanager
-    def update(self) -> Iterator[None]:
+    def update(self, table: Tensor, bias: Tensor) -> Iterator[None]:
         """Around the optimiser's step. The weights stay those of plain inputs, which is what search needs."""
-        assert self._table.grad is not None and self._bias.grad is not None
-        table, bias = self._table.detach(), self._bias.detach()
-        self._table.grad.addr_(self.shares, self._bias.grad, alpha=-1)
+        assert table.grad is not None and bias.grad is not None
+        table.grad.addr_(self.shares, bias.grad, alpha=-1)
+        table, bias = table.detach(), bias.detach()
         before = self.shares @ table
         yield
         bias.add_(before - self.shares @ table)

@@ -6,13 +6,12 @@ sibling on a tile puzzle. Integer sums are exact, so a value never depends on wh
 The second layer is an int8 matrix product over four states at a time, and the last is in floats.
 """
 
-from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from heuristics.networks.model import Calibration
+from heuristics.networks.model import Model
 from heuristics.networks.output import calibration_hook
 from heuristics.networks.small.vectors import (
     add,
@@ -46,14 +45,16 @@ class Weights(NamedTuple):
     biases: Array  # (outputs,)
     curve: Array  # the calibration's
     per_spacing: float
+    residual: bool
 
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in (self.first, self.second, self.units, self.last, self.curve))
 
 
-def quantise(domain: Domain, tensors: Mapping[str, Array], calibration: Calibration) -> Weights:
-    """`tensors` are the parameters of `SmallNetwork`."""
+def quantise(domain: Domain, model: Model) -> Weights:
+    """The model's tensors are the parameters of `SmallModule`."""
+    tensors, calibration = model.tensors, model.calibration
     rows = np.rint(tensors["first"] * ONE).astype(np.int16).reshape(domain.rules.cells, domain.values, -1)
     bias = np.rint(tensors["first_bias"] * ONE + 0.5).astype(np.int16)  # the activation drops one bit
     if domain.implied_value is not None:
@@ -72,6 +73,7 @@ def quantise(domain: Domain, tensors: Mapping[str, Array], calibration: Calibrat
         tensors["last.bias"].astype(np.float64) * scale,
         np.array(calibration.curve, np.float64),
         1 / calibration.spacing,
+        model.architecture.residual,
     )
 
 
@@ -153,13 +155,13 @@ def _first_layer(rules: Rules, values: int, implied: int, width: int, at: _Layou
     return first_layer
 
 
-class Network(NamedTuple):
+class Kernels(NamedTuple):
     estimator: Estimator
     action_values: Kernel  # (data, rows, memo, out): out[i, action] = h + that action's output
 
 
 @cache
-def network(rules: Rules, values: int, implied: int | None, width: int, hidden: int) -> Network:
+def network(rules: Rules, values: int, implied: int | None, width: int, hidden: int) -> Kernels:
     inputs, groups = width // 2, hidden // 4
     sizes = [width // 2, inputs, 16 * groups, 16, 2 * rules.words, rules.cells, rules.cells]
     at = _Layout(*np.cumsum(sizes).tolist())
@@ -194,7 +196,8 @@ def network(rules: Rules, values: int, implied: int | None, width: int, hidden: 
     @hook
     def value(data: Any, row: Array, memo: Array, slot: int) -> float:
         domain, weights = data
-        return calibrated(domain, row, output_of(weights, memo, 0, slot), weights.curve, weights.per_spacing)
+        output = output_of(weights, memo, 0, slot)
+        return calibrated(domain, row, output, weights.curve, weights.per_spacing, weights.residual)
 
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> float:
@@ -233,4 +236,4 @@ def network(rules: Rules, values: int, implied: int | None, width: int, hidden: 
                     out[first + slot, action] += output_of(data[1], memo, 1 + action, slot)
 
     estimator = Estimator(estimate, estimate_many=estimate_many, memo_size=at.started + 1, integral=False)
-    return Network(estimator, Kernel(action_values))
+    return Kernels(estimator, Kernel(action_values))

@@ -1,31 +1,51 @@
 """The small network in torch. `compiled.py` is its twin for search, and a test holds the two together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from heuristics.networks.small.centring import Centring
 from heuristics.networks.small.compiled import LARGEST_SUM
 from heuristics.networks.small.sparse_layer import SparseLayer
+from search.domain import Symmetry
 
 
-class SmallNetwork(nn.Module):
+class SmallModule(nn.Module):
     """One-hot (cell, value) -> `width` units in [0, 1] -> products of pairs -> `hidden` ReLUs -> outputs."""
 
     scale: Tensor
     centre: Tensor
 
     def __init__(
-        self, cells: int, values: int, width: int, hidden: int, outputs: int, move_cost: float
+        self,
+        cells: int,
+        values: int,
+        width: int,
+        hidden: int,
+        outputs: int,
+        move_cost: float,
+        weight_decay: float,
+        mirror: Symmetry | None,
     ) -> None:
         super().__init__()
         self.values, self.largest_weight = values, LARGEST_SUM / (cells + 1)
+        self.weight_decay, self.mirror = weight_decay, mirror
         self.first = nn.Parameter(torch.randn(cells * values, width) * 0.25 / cells**0.5)
         self.first_bias = nn.Parameter(torch.full((width,), 0.25))
         self.second = nn.Linear(width // 2, hidden)
         self.last = nn.Linear(hidden, outputs)
         self.register_buffer("centre", torch.zeros(width // 2))
         self.register_buffer("scale", torch.tensor(8.0 * move_cost))
+        self.centring = Centring(cells * values)
+        if mirror is not None:
+            self._mirrored_rows = torch.as_tensor(mirror.inputs)
+            self._symmetrise(weights := [parameter.detach() for parameter in self.parameters()])
+            for each in weights:  # keep the mean of the biases and the spread of the weights
+                each *= 0.5 if each.ndim == 1 else 0.5**0.5
 
     def forward(self, states: Tensor) -> Tensor:
         bias = self.second.bias - self.second.weight @ self.centre
@@ -35,9 +55,21 @@ class SmallNetwork(nn.Module):
     def _products(self, states: Tensor) -> Tensor:
         return SparseLayer.apply(self.first, self.first_bias, states.numpy(), self.values)
 
-    @torch.no_grad()
+    @contextmanager
+    def updating(self, rate: float) -> Iterator[None]:
+        """Weights that start symmetric and get symmetric gradients stay so, and each state teaches twice."""
+        if self.mirror is not None:
+            self._symmetrise([parameter.grad for parameter in self.parameters()])
+        with self.centring.update(self.first, self.first_bias):
+            for weights in (self.first, self.second.weight):
+                weights.detach().mul_(1 - rate * self.weight_decay)
+            yield
+
     def after_round(self, states: Tensor) -> None:
-        """Keep the weights in the compiled network's range, and the products centred on `states`."""
+        """Keep the weights in the compiled network's range, and the inputs and products centred."""
+        if self.mirror is not None:
+            states = torch.from_numpy(np.concatenate([states.numpy(), self.mirror(states.numpy())]))
+        self.centring.observe(states.numpy())
         self.first.clamp_(-self.largest_weight, self.largest_weight)
         self.first_bias.clamp_(-self.largest_weight, self.largest_weight)
         mean = self._products(states).mean(dim=0)
@@ -45,16 +77,17 @@ class SmallNetwork(nn.Module):
         self.second.bias.add_(self.second.weight @ (mean - self.centre))
         self.centre.copy_(mean)
 
-    def mirrored(self, tensors: Sequence[Tensor], rows: Tensor) -> list[Tensor]:
-        """Of tensors shaped like the parameters: those of the network that sees the inputs `rows` in place
-        of its own, with the two halves of each layer exchanged."""
+    def _symmetrise(self, tensors: Sequence[Any]) -> None:
+        """To tensors shaped like the parameters, add those of the network that sees the mirror image, with
+        the two halves of each layer exchanged."""
         first, first_bias, second, second_bias, last, last_bias = tensors
         width, hidden = len(first_bias), len(second_bias)
-        return [
-            first.index_select(0, rows).roll(width // 2, 1),
+        mirrored = [
+            first.index_select(0, self._mirrored_rows).roll(width // 2, 1),
             first_bias.roll(width // 2),
             second.roll((hidden // 2, width // 4), (0, 1)),
             second_bias.roll(hidden // 2),
             last.roll(hidden // 2, 1),
             last_bias.clone(),
         ]
+        torch._foreach_add_(list(tensors), mirrored)

@@ -14,12 +14,17 @@ from torch.utils.tensorboard.summary import histogram, image, scalar
 
 from search.heuristic import Heuristic
 from search.support.files import naming, write_bytes
-from train.picture import h_against_distance
+from train.curves.picture import h_against_distance
 from train.validation import Validation
 
 _SUFFIX = ".hstar"
 _SETTINGS = "events.out.tfevents.0.settings"  # TensorBoard reads a run's files in the order of their names
 _DETAIL_SHARE = 0.02  # of the time, for the validation search and the pictures
+
+
+def event_files(out: Path) -> list[Path]:
+    """Those that hstar wrote."""
+    return sorted([*out.glob(f"events.*{_SUFFIX}"), *out.glob(_SETTINGS)])
 
 
 class Curves:
@@ -52,30 +57,32 @@ class Curves:
         self._write(Event(step=step, summary=scalar(name, value)) for name, value in scalars.items())
 
     def validate(
-        self, group: str, step: int, heuristic: Heuristic, *, last: bool = False
+        self, group: str, step: int, heuristic: Heuristic, *, details: bool | None = None
     ) -> dict[str, float]:
-        """Returns the figures that every point has. The costlier ones are added as time allows."""
+        """Returns the figures. The costlier ones are the `details`, by default as time allows."""
         validation = self._validation
         values = heuristic(validation.states)
         errors = values - validation.distances
-        figures = validation.figures(heuristic, errors)
-        scalars = {f"{group}/{name}": value for name, value in figures.items()}
+        figures = validation.figures(heuristic, values)
+        scalars: dict[str, float] = {}
         if group == "validation":
             scalars |= {
                 f"{group}_error_by_distance/{n}": x for n, x in validation.by_distance(errors).items()
             }
-        if last or self._on_details <= _DETAIL_SHARE * (self._clock() - self._began):
+        if details is None:
+            details = self._on_details <= _DETAIL_SHARE * (self._clock() - self._began)
+        if details:
             now = self._clock()
-            scalars |= {f"{group}/{name}": value for name, value in validation.search(heuristic).items()}
+            figures |= validation.search(heuristic)
             if len(errors):
                 picture = h_against_distance(validation.distances, values)
-                details = [
+                summaries = [
                     image(f"{group}/h_against_distance", picture, dataformats="HWC"),
                     histogram(f"{group}/errors", errors, bins=30),
                 ]
-                self._write(Event(step=step, summary=summary) for summary in details)
+                self._write(Event(step=step, summary=summary) for summary in summaries)
             self._on_details += self._clock() - now
-        self.add(step, scalars)
+        self.add(step, scalars | {f"{group}/{name}": value for name, value in figures.items()})
         return figures
 
     def _write(self, events: Iterable[Event]) -> None:
@@ -89,11 +96,10 @@ def write_settings(out: Path, settings: Mapping[str, Any]) -> None:
 
     Torch's `add_hparams` would also fix the tab's columns to those of one run.
     """
-    options = {f"model.options.{key}": value for key, value in settings.get("model.options", {}).items()}
     values = {
         key: value if isinstance(value, int | float) else str(value)
-        for key, value in {**settings, **options, "model.options": None}.items()
-        if value is not None
+        for key, value in settings.items()
+        if value is not None and not key.endswith("._target_")
     }
     trial = f"{out.name} in {out.resolve().parent}"  # runs of one id are averaged
     write_bytes(out / _SETTINGS, _records([Event(summary=hparams_pb(values, trial_id=trial))]))

@@ -1,0 +1,2 @@
+# Squared error.
+_target_: train.losses.mse

@@ -1,0 +1,2 @@
+# Uniform over the solvable states.
+_target_: train.samplers.uniform

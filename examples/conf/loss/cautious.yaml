@@ -1,0 +1,2 @@
+_target_: my_loss.cautious
+penalty: 3.0  # how many times more an overestimate costs

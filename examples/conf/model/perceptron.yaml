@@ -1,0 +1,2 @@
+_target_: my_network.Perceptron
+units: 64  # of each hidden layer

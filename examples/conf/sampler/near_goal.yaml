@@ -1,0 +1,2 @@
+_target_: my_sampler.near_goal
+mean_moves: 30.0  # of a scramble

@@ -1,0 +1,79 @@
+"""The small network's keys, and its two forms: `module.py` to train, and `compiled.py` to search."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from heuristics.networks.model import MISFIT, Model
+from heuristics.networks.network import Network
+from heuristics.networks.small.compiled import BLOCK, network, quantise
+from search.domain import Array, Domain, Symmetry
+from search.errors import InputError, require_positive
+from search.heuristic import Heuristic
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+@dataclass(frozen=True, kw_only=True)
+class Small(Network):
+    width: int = 256
+    hidden: int = 32
+    weight_decay: float = 0.1  # of the first two layers, as in AdamW
+    symmetric: bool = True  # tie the weights, so that a state and its mirror image read alike
+    batch_size: int = 2048
+    learning_rate: float = 0.003
+
+    kind = "small"
+    betas = (0.9, 0.99)
+    compiled = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive("model", width=self.width, hidden=self.hidden)
+        if self.width % BLOCK or self.hidden % 4:
+            raise InputError(
+                f"the small model needs a width that {BLOCK} divides, and a hidden that 4 divides"
+            )
+        if not 0 <= self.weight_decay < float("inf"):
+            raise InputError(f"model.weight_decay is at least 0, not {self.weight_decay}")
+
+    def new_module(self, domain: Domain, outputs: int, move_cost: float = 1.0) -> "nn.Module":
+        from heuristics.networks.small.module import SmallModule
+
+        # Half of the blocks mirror the other half, so their number must be even. Actions have no mirror.
+        tied = self.symmetric and self.width % (2 * BLOCK) == 0 and outputs == 1
+        sizes = domain.rules.cells, domain.values, self.width, self.hidden, outputs
+        return SmallModule(*sizes, move_cost, self.weight_decay, domain.mirror if tied else None).float()
+
+    def relabelled(self, model: Model, symmetry: Symmetry) -> Model:
+        """`first` has a row for each input. A symmetry does not map actions, so those outputs go."""
+        tensors = {name: t[:1] if name.startswith("last.") else t for name, t in model.tensors.items()}
+        tensors["first"] = tensors["first"][symmetry.inputs]
+        return replace(model, architecture=model.architecture._replace(actions=0), tensors=tensors)
+
+    def heuristic(self, domain: Domain, model: Model, device: str = "cpu") -> Heuristic:
+        width, hidden, actions = self.width, self.hidden, model.architecture.actions
+        shapes = {
+            "first": (domain.rules.cells * domain.values, width),
+            "first_bias": (width,),
+            "second.weight": (hidden, width / 2),
+            "second.bias": (hidden,),
+            "centre": (width / 2,),
+            "last.weight": (1 + actions, hidden),
+            "last.bias": (1 + actions,),
+            "scale": (),
+        }
+        if shapes != {name: t.shape for name, t in model.tensors.items() if t.dtype == np.float32}:
+            raise InputError(MISFIT)  # the kernels check no index
+        estimator, kernel = network(domain.rules, domain.values, domain.implied_value, width, hidden)
+        data = (domain.data, weights := quantise(domain, model))
+
+        def action_values(rows: Array) -> Array:
+            values = np.empty((len(rows), actions))
+            kernel(data, rows, estimator.new_memo(), values)
+            return values
+
+        of_actions = action_values if actions else None
+        return Heuristic("learned", domain, estimator, data, action_values=of_actions, nbytes=weights.nbytes)
