@@ -28,6 +28,8 @@ train:  # the budget: train.seconds (180 if neither is given) or train.steps
   seconds: null
   steps: null
   checkpoint_seconds: 10.0
+  schedule: linear  # of the learning rate; or cosine, or constant
+  warmup_steps: 50
 trained:  # trained.model is the model of any learned heuristic that names none; a chain sets it
   model: null
   module: null

@@ -28,14 +28,14 @@ def learned(
     device: str = "cpu",
     threads: int | None = None,
     conservative: bool = False,
-    calibrated: bool = True,
+    calibrated: bool | None = None,
 ) -> Heuristic:
     """`model` is a folder that training wrote; by default, the one that ships for the domain.
 
     A model of the user's own network needs that again as `module`: a file, a dotted name or an object.
     `threads` sets torch's, for the whole process, if the model runs in torch.
     The `conservative` form is lowered until it overestimated hardly any state of its calibration.
-    If not `calibrated`, the values are the network's own.
+    With `calibrated=False` the values are the network's own, even if the model has a calibration.
     """
     folder = shipped_model(domain) if model is None else Path(model)
     if folder is None:
@@ -51,11 +51,13 @@ def learned(
                 f"{folder} is a model of {loaded.facts.get('domain_name')}, not of {domain.name}"
             )
         loaded = network.relabelled(loaded, symmetry)
-    calibration = loaded.calibration if calibrated else Calibration()
+    calibration = Calibration() if calibrated is False else loaded.calibration
+    if (calibrated or conservative) and calibration.margin is None:
+        raise InputError(f"{folder} is not calibrated, so it has no calibrated or conservative form")
     if conservative:
-        if calibration.margin is None:
-            raise InputError(f"{folder} is not calibrated, so it has no conservative form")
-        calibration = calibration._replace(curve=tuple(np.subtract(calibration.curve, calibration.margin)))
+        calibration = calibration._replace(
+            curve=tuple(np.subtract(calibration.curve, calibration.margin or 0))
+        )
     network.require_device(device)
     if threads and not network.compiled:
         from heuristics.networks.modules import use_threads

@@ -9,7 +9,7 @@ from typing import Any
 from heuristics.networks.network import Network
 from heuristics.networks.own import Own
 from heuristics.networks.small.network import Small
-from search.component import Component, parameters
+from search.component import Component
 from search.domain import Domain
 from search.errors import InputError
 from search.support.provenance import domain_record
@@ -101,8 +101,6 @@ def _component(group: str, part: Any) -> Component:
     """With all its defaults as options, as its config file would list them."""
     if not isinstance(part, Component):
         target, keys = (part.func, part.keywords) if type(part) is partial and not part.args else (part, {})
-        if group == "sampler" and not Component("", target).is_users:  # as in their files
-            keys = {key: None for key in _FOR_SAMPLER if key in parameters(target)} | keys
         part = Component(getattr(target, "__name__", type(target).__name__).lower(), target, keys)
     known = keys_of(group, part.target)
     options = {key: p.default for key, p in known.items() if p.default is not p.empty} | part.options

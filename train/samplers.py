@@ -2,7 +2,8 @@
 
 A sampler is a function `f(domain, count, rng, **keys)` that returns `count` states or a `Batch`. One that
 remembers something is a class with those parameters and the methods of `Sampler`. Walks and searches live
-from round to round, so that a state costs a few moves and not a whole walk.
+from round to round, so that a state costs a few moves and not a whole walk. `Recipe` gives a key that is None
+the value of the target's key of that name.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,6 +19,7 @@ from search.expansion import goal_rows, inspect, scramble, successors, to_rows, 
 from search.heuristic import Heuristic
 from train.batch import Batch
 from train.searches.beams import Beams, advance, look_ahead, start_beams
+from train.settings import TargetSettings
 
 Log = Callable[[str, Any], None]
 _LEAST_STRIDE = 8  # a walk makes up to a stride of moves between two of its samples
@@ -124,11 +126,12 @@ class Searches:
         domain: Domain,
         count: int,
         rng: Generator,
-        search_width: int = 4,
+        search_width: int | None = None,
         walk_length: int | None = None,
         actions: int = 0,
     ) -> None:
         require_positive("sampler", search_width=search_width, walk_length=walk_length)
+        search_width = search_width or TargetSettings.search_width
         self.domain, self.rng, self.width, self.actions = domain, rng, search_width, actions
         self.length, searches = walk_length or domain.walk_length, -(-count // search_width)
         self.beams = start_beams(self._scrambles(searches), np.arange(searches))
@@ -168,16 +171,18 @@ class Mixture:
         domain: Domain,
         count: int,
         rng: Generator,
-        search_share: float = 0.5,
-        search_width: int = 4,
+        search_share: float | None = None,
+        search_width: int | None = None,
         walk_length: int | None = None,
         curriculum: bool = False,
         actions: int = 0,
         log: Log = lambda name, value: None,
     ) -> None:
+        search_share = TargetSettings.search_share if search_share is None else search_share
         if not 0 <= search_share < 1:
             raise InputError(f"sampler.search_share is at least 0 and below 1, not {search_share}")
         require_positive("sampler", search_width=search_width)
+        search_width = search_width or TargetSettings.search_width
         searched = int(count * search_share / search_width) * search_width
         self.walks = Walks(domain, count - searched, rng, walk_length, curriculum, log)
         self.searches = Searches(domain, searched, rng, search_width, walk_length, actions)

@@ -24,3 +24,9 @@ search:
   - {name: idastar}
   - {name: focal}
   - {name: anytime}
+
+model: [{name: small}, {name: own}]
+sampler: [{name: mixture}, {name: file}]
+target: [{name: value_iteration}, {name: limited_horizon}]
+loss: [{name: mse}, {name: huber}, {name: pinball}, {name: ranking}]
+optimizer: [{name: adam}]

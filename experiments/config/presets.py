@@ -8,7 +8,7 @@ from typing import Any
 from omegaconf import MISSING
 
 from experiments import CONF
-from experiments.config import Group, read_conf
+from experiments.config import TRAINING_GROUPS, Group, read_conf
 from experiments.config.loader import Loader
 from experiments.options import unknown
 from search.errors import InputError
@@ -32,15 +32,15 @@ def completed(loader: Loader, group: str, given: Group, presets: Sequence[Any], 
     Each of those names a file of conf/presets, if there is one, or is the `presets` of an option's file.
     """
     candidates, again = tee(_candidates(loader, group, given, presets, facts))
-    values = next((each for each in candidates if not unknown_keys(each)), None)
+    values = next((each for each in candidates if not unknown_keys(group, each)), None)
     taken_back = {key: MISSING for key, value in given.items() if isinstance(value, str) and value == MISSING}
-    if values and not unknown_keys(values | taken_back):
+    if values and not unknown_keys(group, values | taken_back):
         return values
     if not (tried := list(again)):
         raise InputError(f"{group} has no default; give {group}=NAME")
-    known, values = {key for each in tried for key in keys_of(each)}, values or tried[0]
+    known, values = {key for each in tried for key in keys_of(group, each)}, values or tried[0]
     taken_back = dict.fromkeys(taken_back.keys() - known)
-    for key in unknown_keys(values | taken_back):
+    for key in unknown_keys(group, values | taken_back):
         if key in known:
             raise InputError(f"no {group} has all of the keys {', '.join(f'{group}.{k}' for k in given)}")
         raise unknown(f"{given.get('name', group)} key", f"{group}.{key}", [f"{group}.{k}" for k in known])
@@ -53,17 +53,21 @@ def target_of(values: Group) -> Callable[..., Any]:
     return target if callable(target := values["_target_"]) else load_target(str(target))
 
 
-def keys_of(values: Group) -> dict[str, inspect.Parameter]:
+def keys_of(group: str, values: Group) -> dict[str, inspect.Parameter]:
+    if group in TRAINING_GROUPS:
+        from train import signatures  # it imports numba, which --help does without
+
+        return signatures.keys_of(group, target_of(values))
     known = parameters(target_of(values)).items()
     return {
         key: p for key, p in known if key not in SUPPLIED and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
     }
 
 
-def unknown_keys(values: Group) -> list[str]:
+def unknown_keys(group: str, values: Group) -> list[str]:
     """A target with **keys checks those that it does not list."""
     is_open = any(p.kind is p.VAR_KEYWORD for p in parameters(target_of(values)).values())
-    return [] if is_open else sorted(values.keys() - {*NOT_KEYS, *keys_of(values)})
+    return [] if is_open else sorted(values.keys() - {*NOT_KEYS, *keys_of(group, values)})
 
 
 def _candidates(

@@ -99,7 +99,7 @@ class Resolver:
         return completed(self._loader, group, given, [*first, own, facts.get("domain"), "any"], facts)
 
     def _component(self, group: str, keys: Group) -> Component:
-        values, known = self._interpolated({group: keys})[group], keys_of(keys)
+        values, known = self._interpolated({group: keys})[group], keys_of(group, keys)
         options = {key: value for key, value in values.items() if key not in NOT_KEYS}
         for key, parameter in known.items():
             kind, value = parameter.annotation, options.get(key)
@@ -120,7 +120,7 @@ class Resolver:
     def pinned(self, component: Component) -> Component:
         """With each option that is left open, and whose annotation has a function of the domain for that."""
         options = component.mapped(self.pinned, Component).options
-        for key, parameter in keys_of({"_target_": component.target}).items():
+        for key, parameter in keys_of("heuristic", {"_target_": component.target}).items():
             for default in getattr(parameter.annotation, "__metadata__", ()):
                 if callable(default) and options.get(key) is None:
                     options[key] = default(self.domain)

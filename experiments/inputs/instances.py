@@ -66,8 +66,7 @@ def load_instances(config: Config, domain: Domain) -> InstanceSet:
     elif name in SETS:
         items = _with_optima(read_public(name, domain, config.data_dir), domain)
     elif (path := Path(name).expanduser()).exists():
-        own = own_format(path, domain.identity["domain"])
-        name, items = path.name, (own.read_instances if own else read_instances)(path, domain)
+        name, items = path.name, _from_file(path, domain)
     else:
         raise InputError(
             f"instances={name}: there is no such file, and it is not random:N or {', '.join(SETS)}"
@@ -75,6 +74,20 @@ def load_instances(config: Config, domain: Domain) -> InstanceSet:
     if config.first is not None and config.first < len(items):
         return InstanceSet(f"{name}, first {config.first}", items[: config.first])
     return InstanceSet(name, items)
+
+
+def read_states(path: Path, domain: Domain) -> Array:
+    """To train on, so each must be solvable."""
+    items = _from_file(path, domain)
+    for item in items:
+        if reason := domain.why_unsolvable(item.state):
+            raise InputError(f"{path}, id {item.id}: {reason}")
+    return InstanceSet(path.name, items).states
+
+
+def _from_file(path: Path, domain: Domain) -> list[Instance]:
+    own = own_format(path, domain.identity["domain"])
+    return list((own.read_instances if own else read_instances)(path, domain))
 
 
 def _random(count: str, domain: Domain, seed: int) -> list[Instance]:

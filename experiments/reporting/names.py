@@ -65,7 +65,9 @@ def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]
     swept = dict.fromkeys(key for job in jobs for key in job.manifest.get("swept", ()))
     recipes = [training_keys(method.jobs[0].manifest) for method in methods]
     typed = {key for job in jobs for key in job.overrides}
-    trained = dict.fromkeys(key for recipe in recipes for key in recipe if not key.endswith("_code_"))
+    trained = dict.fromkeys(
+        key for recipe in recipes for key in recipe if not key.endswith(("_code_", "_target_"))
+    )
     kinds = [method.jobs[0].manifest["heuristic"] or "" for method in methods]
     chosen: dict[str, list[str]] = {}
     listed: dict[str, list[str]] = {}

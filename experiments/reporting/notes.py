@@ -11,7 +11,7 @@ from search.support.provenance import same_code
 _MOST_NOTES = 5  # of one kind
 _QUALITY_NOTE = (
     "A state is over if h exceeds its distance, and the excess is taken over those states. A move is "
-    "inconsistent if h falls by more than its cost."
+    "inconsistent if h falls by more than its cost. Raw figures are of a network before calibration."
 )
 _EFFORT_NOTE = (
     "Cost, gap, nodes and seconds are means over those instances; a method that solved none is left out. "

@@ -15,8 +15,8 @@ from experiments.reporting.provenance import RUNS, commands, facts
 from experiments.reporting.sections import Section
 
 _QUALITY = (
-    *("seeds_used", "run_count", "mean_h", "mae", "overestimate_rate", "mean_overestimate"),
-    *("max_overestimate", "inconsistency_rate", "build_seconds", "bytes"),
+    *("seeds_used", "run_count", "mean_h", "mae", "overestimate_rate", "raw_mae", "raw_overestimate_rate"),
+    *("mean_overestimate", "max_overestimate", "inconsistency_rate", "build_seconds", "bytes"),
 )
 _EFFORT = (
     *("seeds_used", "run_count", "coverage", "mean_h", "mean_cost", "optimal_rate", "cost_ratio"),
@@ -24,7 +24,7 @@ _EFFORT = (
     *("generated", "expanded", "branching_factor", "seconds", "build_seconds", "bytes"),
 )
 _BRIEF = {
-    "evaluate": ("run_count", "mean_h", "mae", "overestimate_rate"),
+    "evaluate": ("run_count", "mean_h", "mae", "overestimate_rate", "raw_mae", "raw_overestimate_rate"),
     "solve": ("coverage", "mean_cost", "optimal_rate", "generated", "seconds"),
 }
 _PAIRS = ("pairs", "outcomes", "cost_difference", "generated_ratio", "seconds_ratio")

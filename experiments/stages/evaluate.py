@@ -1,7 +1,8 @@
 """Compare a heuristic with exact distances: over the whole space, or on instances whose optima are known."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -40,18 +41,24 @@ def run(config: Config) -> Path:
     with this.claim(QUALITY, BY_DISTANCE):
         if this.skips():
             return this.folder
-        batches: Iterable[tuple[Array, ...]]
+        batches: Callable[[], Iterable[tuple[Array, ...]]]
         if instances:
             tolerances = np.array([item.tolerance for item in instances.items], float)
             columns = (instances.states, _optima(instances, domain), tolerances)
-            batches = zip(*(np.array_split(each, len(each) // _BATCH + 1) for each in columns), strict=True)
+            parts = (np.array_split(each, len(each) // _BATCH + 1) for each in columns)
+            batches = list(zip(*parts, strict=True)).copy
         else:
             advice = "give instances= with optima to evaluate on a sample"
-            batches = distance_table(domain, advice=advice, **table_resources(config)).batches()
+            batches = distance_table(domain, advice=advice, **table_resources(config)).batches
         heuristic = built(config, resolver, choice)
         started = time.perf_counter()
-        totals = tally(heuristic, batches)
+        totals = tally(heuristic, batches())
         seconds, quality = time.perf_counter() - started, overall(totals)
+        if choice.takes("calibrated"):  # calibration can hide what a loss did, so both are given
+            keys = {key: False for key in ("calibrated", "conservative") if choice.takes(key)}
+            raw = built(config, resolver, replace(choice, options=choice.options | keys))
+            figures = overall(tally(raw, batches()))
+            quality |= {f"raw_{name}": figures[name] for name in ("mean_h", "mae", "overestimate_rate")}
         facts = described(config, resolver, choice, heuristic)
         facts["instances"] = instances.name if instances else "all states"
         this.record(

@@ -13,6 +13,8 @@ from heuristics.networks.model import FORMAT, MANIFEST, WEIGHTS
 from search.component import Component
 from search.support.difference import differences
 from search.support.files import content_digest, digest, read_manifest
+from search.support.provenance import same_code
+from train.run.history import migrated
 
 Settings = dict[str, Any]
 _WITHOUT_EFFECT = ("threads", "label")  # on a run's results; a report shows them
@@ -37,6 +39,8 @@ def models_at(folders: Iterable[Path]) -> dict[str, dict[str, Any]]:
     for folder in (each for each in folders if (each / MANIFEST).is_file() and (each / WEIGHTS).is_file()):
         facts = read_manifest(folder / MANIFEST, FORMAT)
         kept = {name: facts.get(name) for name in ("seed", "settings", "earlier", "code_version")}
+        if not same_code(versions := facts.get("code_versions", ())):
+            kept["code_version"] = " then ".join(versions)
         models[content_digest(folder)] = kept | {
             "weights": digest([facts.get("sha256"), facts.get("calibration")])
         }
@@ -46,7 +50,7 @@ def models_at(folders: Iterable[Path]) -> dict[str, dict[str, Any]]:
 def recipe_of(model: Mapping[str, Any]) -> Settings:
     """By config key: how it was trained, apart from its seed."""
     further = {"train.earlier": model["earlier"]} if model["earlier"] else {}
-    return _without(model["settings"] or {"weights": model["weights"]}, ("seed",)) | further
+    return _without(migrated(model["settings"] or {"weights": model["weights"]}), ("seed",)) | further
 
 
 def method_of(manifest: Mapping[str, Any]) -> Settings:

@@ -166,7 +166,11 @@ def words_digest(typed: Values) -> str:
 
 def _trained_by(training: Job) -> dict[str, str]:
     """A model that is trained anew takes the place of the old one in the results too."""
+    from train.signatures import is_network  # it imports numba, which --help does without
+
     keys = {"trained.model": str(training.folder / "model")}
-    if module := training.config.model.get("module"):
-        keys["trained.module"] = str(module)
+    with suppress(InputError), fresh_imports(training.config.source.code_folders):  # the job will say
+        model = Resolver.of(training.config, facts={})["model"]
+        if module := model.options.get("module") if is_network(model.target) else model.origin:
+            keys["trained.module"] = str(module)
     return keys | ({"overwrite": "true"} if training.config.retrain else {})

@@ -17,7 +17,7 @@ from experiments.inputs.public import SETS, sources_for
 from experiments.options import construct
 from search.domains.cube import Cube
 from search.domains.tiles import Tiles
-from train.settings import ModelSettings, TrainSettings
+from train.settings import TrainSettings
 
 LEVELS, TURNS, BOARDS = "levels.xsb", "turns.csv", "boards.csv"
 _LARGEST = {"lightsout": 5, "pancake": 7, "tsp": 16}
@@ -82,10 +82,12 @@ def _small_domain(config, domain):
 def _small_training(config):
     """A larger budget stays larger, so that a run is still trained further."""
     steps = construct(TrainSettings, config.train).steps or 0
-    construct(ModelSettings, config.model if "module" not in config.model else {})
-    shape = {} if "module" in config.model else {"width": 128, "hidden": 16}
+    keys = Resolver.of(config)["model"].options
+    shape = {key: size for key, size in {"width": 128, "hidden": 16}.items() if key in keys}
     model = config.model | shape | {"batch_size": 64, "calibrate": False}
-    return replace(config, train={"steps": 2 + min(steps // 1000, 6)}, model=model)
+    return replace(
+        config, train=config.train | {"seconds": None, "steps": 2 + min(steps // 1000, 6)}, model=model
+    )
 
 
 def _few(instances):

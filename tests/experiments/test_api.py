@@ -75,7 +75,7 @@ def test_a_domain_object_and_the_other_calls(lab):
         (lambda lab: lab(sed=1), "did you mean seed"),
         (lambda lab: lab().solve(instance="random:1"), "did you mean instances"),
         (lambda lab: lab().train(model=torch.nn.ReLU()), 'give model={"module"'),
-        (lambda lab: lab().train(model={"module": "net.py", "width": 9}), "model.options.width"),
+        (lambda lab: lab().train(model={"module": "net.py", "width": 9}), "model.module, model.width"),
         (lambda lab: lab().train(model={"module": "net.py", "options": {"unit": 9}}), "argument 'unit'"),
         (lambda lab: lab().train(model={"module": "nets.py"}), "nets.py is not a Python file"),
         (lambda lab: lab().train(model={"module": torch.nn.Embedding(9, 2)}), r"shape \(16, 9, 2\)"),
@@ -101,7 +101,7 @@ def test_a_model_runs_only_the_code_that_is_named_and_only_if_it_is_the_same(lab
     ]:
         Path("net.py").write_text(NETWORK.replace(old, new))
         assert cause in attempt(SOLVE, "heuristic.module=net.py").err
-        assert re.search("model.module was|line 7", attempt(TRAIN).err)
+        assert re.search("the code of model=own has changed|line 7", attempt(TRAIN).err)
 
 
 def test_a_ready_made_module_is_copied_and_counts_by_its_weights(lab):

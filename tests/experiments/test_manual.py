@@ -15,6 +15,7 @@ These are not run as typed:
 import gzip
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from importlib import import_module
@@ -76,6 +77,7 @@ def reader(hstar, store, monkeypatch, no_figures):
     """In a folder with the reader's files, where every stage has a small budget."""
     for name, text in FILES.items():
         Path(name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    shutil.copytree(ROOT / "examples", "examples")
     for name in ("distances", "pdb", "train", "evaluate", "solve", "exhibit"):
         stage = import_module(f"experiments.stages.{name}")
         monkeypatch.setattr(stage, "run", lambda config, whole=stage.run: whole(small(config)))

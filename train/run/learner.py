@@ -38,9 +38,7 @@ class Learner:
         self.parameters: list[Tensor] = [each for each in module.parameters() if each.requires_grad]
         self.loss = calls.bound("loss", recipe.loss, domain=domain)
 
-        groups = (
-            self.module.parameter_groups() if hasattr(self.module, "parameter_groups") else self.parameters
-        )
+        groups = getattr(module, "parameter_groups", self.parameters.copy)()
         rate = {"lr": recipe.learning_rate} if recipe.optimizer.takes("lr") else {}
         part = replace(recipe.optimizer, options=recipe.optimizer.options | rate)
         make = calls.bound("optimizer", part, network=self.network, module=module, move_cost=move_cost)

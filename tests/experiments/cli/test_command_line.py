@@ -115,11 +115,14 @@ def test_a_board_gets_tables_by_default_if_they_are_quick_and_strong():
 
 
 @pytest.mark.parametrize(
-    "file", [file for group in COMPONENTS[:3] for file in sorted(CONF.glob(f"{group}/*.yaml"))]
+    "file", [file for group in COMPONENTS for file in sorted(CONF.glob(f"{group}/*.yaml"))]
 )
 def test_an_options_file_has_a_comment_and_lists_the_keys_of_its_target(file):
     listed = read_conf(f"{file.parent.name}/{file.stem}", False)
-    assert file.read_text().startswith("# ") and listed.keys() - {"_target_"} >= keys_of(listed).keys()
+    keys, group = listed.keys() - {"_target_"}, file.parent.name
+    known = keys_of(group, listed)
+    assert file.read_text().startswith("# ")
+    assert keys <= known.keys() if listed["_target_"].startswith("torch.") else keys >= known.keys()
 
 
 def test_a_folder_of_the_users_adds_options(hstar, table):

@@ -62,7 +62,7 @@ def test_cfg_lists_the_jobs_of_a_chain(shown):
     assert [(job["stage"], job["seed"]) for job in jobs] == [
         (s, n) for s in ("train", "solve") for n in (0, 1)
     ]
-    assert (jobs[0]["model"]["blocks"], jobs[0]["target"]["refresh_loss"]) == (4, 0.05)
+    assert (jobs[0]["model"]["blocks"], jobs[0]["target"]["refresh_loss"]) == (4, None)
     assert (jobs[3]["heuristic"]["model"], jobs[3]["search"]["name"]) == ("o/seed=1/model", "beam")
 
 

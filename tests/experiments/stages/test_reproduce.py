@@ -7,7 +7,6 @@ from experiments.config import read_conf
 from experiments.config.resolver import Resolver
 from experiments.stages import report
 from experiments.sweeps.steps import expand
-from search.errors import InputError
 
 EXPERIMENT = """
 name: mine
@@ -38,23 +37,6 @@ def test_an_experiment_runs_from_training_to_report_within_the_users_budget(hsta
     assert list(Path("a b/train").rglob("events.out.tfevents.*"))
     assert "Report: a b/report.html\nTraining curves: " in out
     assert "tensorboard --logdir 'a b'" in out
-
-
-@pytest.mark.parametrize(
-    ("keys", "kind", "labels", "refresh_loss"),
-    [
-        ("", "small", "backup", None),
-        ("model=resnet", "resnet", "backup", 0.05),
-        ("model=resnet target.refresh_loss=0.1", "resnet", "backup", 0.1),
-        ("model=resnet target=walk_length", "resnet", "walk_length", None),
-    ],
-)
-def test_train_gets_the_groups_that_were_chosen(attempt, monkeypatch, keys, kind, labels, refresh_loss):
-    def train(domain, out, *, model, target, truth, **_):
-        raise InputError(f"{model.kind} {target.labels} {target.refresh_loss} {truth}")
-
-    monkeypatch.setattr("train.loop.train", train)
-    assert attempt(f"train domain=puzzle15 {keys}").err == f"hstar: {kind} {labels} {refresh_loss} None\n"
 
 
 @pytest.fixture

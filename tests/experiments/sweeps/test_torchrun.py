@@ -21,18 +21,18 @@ from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 from experiments.cli import run
-from train.run.training import Training
+from train import loop
 
 atexit.register(lambda: print("left:", [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]))
 
 def hstar(command):
     return run([*command.split(), *sys.argv[1:]])
 
-def break_at_16(training, *rest, run_round=Training.run_round):
+def break_at_16(training, *rest, run_round=loop.run_round):
     return sys.exit() if training.step == 16 else run_round(training, *rest)
 
 assert hstar("{SMALL} threads=1 out=small") == hstar("{RESNET} out=whole") == 0
-with patch.object(Training, "run_round", break_at_16), suppress(SystemExit):
+with patch.object(loop, "run_round", break_at_16), suppress(SystemExit):
     hstar("{RESNET} out=broken")
 assert hstar("{RESNET} out=broken") == hstar("{SMALL} train.steps=null train.seconds=0.3 out=timed") == 0
 assert hstar("{SMALL} seed=1 out=small") == 1
