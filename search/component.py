@@ -51,6 +51,14 @@ class Component:
         yield from (inner for part in parts for inner in part.walk())
 
     @property
+    def paths(self) -> list[Path]:
+        """The files and folders that it and its parts are given."""
+        found: list[Path] = []
+        for part in self.walk():
+            part.mapped(found.append, Path)
+        return found
+
+    @property
     def is_users(self) -> bool:
         return self._package not in (*HSTAR, *_DEPENDENCIES)
 

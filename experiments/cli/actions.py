@@ -9,11 +9,12 @@ from hydra._internal.hydra import Hydra
 
 from experiments.cli.command import Command
 from experiments.cli.flags import new_parser
-from experiments.config import COMPONENTS, Config, Source, as_words
+from experiments.config import COMPONENTS, Config, Source
 from experiments.config.loader import Loader, short_errors
-from experiments.config.overrides import to_override
+from experiments.config.overrides import to_overrides
 from experiments.config.resolver import Resolver
 from experiments.stages.catalogue import STAGES, keys_read_by
+from experiments.sweeps.launchers import settings_of
 from experiments.terminal import say
 from search.user_code.loading import fresh_imports
 
@@ -23,11 +24,11 @@ def act(flags: Namespace, stages: list[str], keys: list[str]) -> None:
         return _complete(flags.shell_completion)
     command = Command(stages or ["solve"] * bool(flags.info), ["-m"] * flags.multirun + keys, _source(flags))
     if flags.info:
-        loader, words = command.composer.loader, map(to_override, as_words(command.typed))
+        loader, words = command.composer.loader, to_overrides(command.typed)
         with short_errors():
             Hydra("hstar", loader).show_info(flags.info, loader.primary, [*words, *command.composer.hydra])
     if flags.cfg in ("hydra", "all"):
-        _show({"hydra": command.hydra})
+        _show({"hydra": settings_of(command.files)})
     for config in command.configs() if flags.cfg in ("job", "all") else ():
         _show(_resolved(config))
     if not (flags.cfg or flags.info):

@@ -17,7 +17,15 @@ from omegaconf import MISSING
 
 from experiments.config import COMPONENTS, GROUPS, Config, Source, as_words, defaults
 from experiments.config.loader import Loader, short_errors
-from experiments.config.overrides import filled_in, is_text, text_values, to_override, top_key, unquoted
+from experiments.config.overrides import (
+    filled_in,
+    is_text,
+    quoted,
+    text_values,
+    to_override,
+    top_key,
+    unquoted,
+)
 from experiments.config.resolver import Resolver
 from experiments.options import construct, unknown
 from search.errors import InputError
@@ -59,34 +67,26 @@ class Composer:
 
     def files(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         """What Hydra makes of the files that these keys choose."""
-        return self._composed(*self.choices(keys))
+        chosen = ((key, name) for key, name in keys.items() if self._is_choice(key))
+        return self._composed(*(key if key[0] == "~" else f"{key}={quoted(name)}" for key, name in chosen))
 
-    def choices(self, keys: Mapping[str, Any]) -> list[str]:
-        """As Hydra's overrides."""
-        chosen = {key.lstrip("~"): name for key, name in keys.items() if self._is_choice(key)}
-        return [to_override(f"{group}={name}") if name else f"{group}=null" for group, name in chosen.items()]
+    def is_swept(self, key: str, text: str, in_sweep: bool = True) -> bool:
+        """Whether it lists choices, or is a function such as `range(3)`. Outside a sweep, text is whole."""
+        if key.startswith("~") or is_text(key, text):
+            return in_sweep and not key.startswith("~") and text_values(key, text) != [text]
+        return _parsed(f"{key}={text}").is_sweep_override()
 
-    def swept_values(self, key: str, value: str, *, sweep: bool) -> list[str] | None:
-        """None if the value is one, and not a list of choices or a function such as `range(3)`."""
-        if key.startswith("~"):
-            return None
-        if is_text(key, value):
-            values = text_values(key, value) if sweep else [value]
-            return None if values == [value] else values
+    def values(self, key: str, text: str) -> list[str]:
+        """Each that a key takes in a sweep."""
+        if is_text(key, text):
+            return text_values(key, text)
+        if not (override := _parsed(f"{key}={text}")).is_sweep_override():
+            return [text]
+        override.config_loader = self.loader  # for `glob`
         with short_errors():
-            override = _parsed(f"{key}={value}")
-            override.config_loader = self.loader  # for `glob`
-            return (
-                list(map(Transformer.str, override.sweep_iterator()))
-                if override.is_sweep_override()
-                else None
-            )
-
-    def is_swept(self, key: str, value: str) -> bool:
-        """Also if its values cannot be listed, as those of `interval(0,1)`."""
-        if key.startswith("~") or is_text(key, value):
-            return self.swept_values(key, value, sweep=True) is not None
-        return _parsed(f"{key}={value}").is_sweep_override()
+            if values := list(map(Transformer.str, override.sweep_iterator())):
+                return values
+        raise InputError(f"{key}={text} has no values")
 
     def _is_choice(self, key: str) -> bool:
         """Not if the user's own primary config has no defaults list, as one that a run wrote has none."""
@@ -95,8 +95,7 @@ class Composer:
 
     def _composed(self, *choices: str) -> dict[str, Any]:
         if choices not in self._trees:
-            words = [f"~{word[:-5]}" if word.endswith("=null") else word for word in choices]
-            self._trees[choices] = self.loader.composed([*words, *self.hydra])
+            self._trees[choices] = self.loader.composed([*choices, *self.hydra])
         return self._trees[choices]
 
 

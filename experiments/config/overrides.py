@@ -117,6 +117,11 @@ def filled_in(text: str, typed: Mapping[str, str]) -> str:
     return re.sub(r"(?<!\\)\$\{([\w.]+)\}", lambda match: unquoted(typed.get(match[1], match[0])), text)
 
 
+def to_overrides(typed: Mapping[str, str]) -> list[str]:
+    """For Hydra to compose. It cannot take a key back to its default, so such words are left out."""
+    return [to_override(f"{key}={text}") for key, text in typed.items() if not key.startswith("~")]
+
+
 def to_override(word: str) -> str:
     """In Hydra's grammar."""
     key, equals, value = word.partition("=")

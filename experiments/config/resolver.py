@@ -22,9 +22,8 @@ from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
 
-_GROUP = re.compile(
-    rf"(?<!\\)\$\{{({'|'.join(COMPONENTS)})\}}"
-)  # in a label or a path, it stands for its name
+# In a label or a path, `${search}` stands for the option's name.
+_GROUP = re.compile(rf"(?<!\\)\$\{{({'|'.join(COMPONENTS)})\}}")
 _REFERENCE = re.compile(r"\$\{(?:oc\.select:)?(\w+)[.},:\[]")
 
 
@@ -79,22 +78,23 @@ class Resolver:
         """The group's keys, completed by the presets, and for the domain by the instances."""
         if group not in self._completed:
             self._completed[group] = {}  # so that a key which depends on itself is not found
-            given, facts, first = self._tree[group], {}, []
+            given = self._tree[group]
             if group == "domain":
                 chosen = {key: value for key, value in chosen_keys(given).items() if value is not None}
-                given = given | implied_keys(chosen, **self.values("instances", "state"))
-            else:
-                facts, first = (
-                    self._domain_facts,
-                    [self._tree["stage"], "trained" * bool(self._tree["trained"].get("model"))],
+                keys = self._complete(
+                    group, given | implied_keys(chosen, **self.values("instances", "state")), {}
                 )
-            if group == "search":
-                heuristic = self._keys("heuristic")
-                facts, first = facts | {"heuristic": heuristic["name"]}, [heuristic.get("presets")]
-            self._completed[group] = self._complete(group, given, facts, first)
+            elif group == "search":
+                facts = self._domain_facts | {"heuristic": self._keys("heuristic")["name"]}
+                keys = self._complete(group, given, facts, self._keys("heuristic").get("presets"))
+            else:
+                trained = "trained" if self._tree["trained"].get("model") else None
+                keys = self._complete(group, given, self._domain_facts, self._tree["stage"], trained)
+            self._completed[group] = keys
         return self._completed[group]
 
-    def _complete(self, group: str, given: Group, facts: Group, first: Sequence[Any] = ()) -> Group:
+    def _complete(self, group: str, given: Group, facts: Group, *first: Any) -> Group:
+        """`first` are presets that come before the domain's."""
         own = self._keys("domain").get("presets") if facts else None
         return completed(self._loader, group, given, [*first, own, facts.get("domain"), "any"], facts)
 

@@ -10,6 +10,7 @@ from experiments.config.resolver import Resolver
 from experiments.storage.identity import models_in
 from experiments.storage.store import Store
 from experiments.terminal import occasional
+from search.checking.table_checks import spot_check_heuristic
 from search.component import Component
 from search.domain import Array
 from search.errors import InputError
@@ -38,6 +39,10 @@ def built(config: Config, resolver: Resolver, component: Component, **supplied: 
     heuristic = component.bind(**resources(config, resolver, component) | supplied)()
     if not isinstance(heuristic, Heuristic):
         raise InputError(f"heuristic={component.name} must give a Heuristic, not {type(heuristic).__name__}")
+    if (
+        any(part.is_users for part in component.walk()) and config.stage == "solve"
+    ):  # the others prove nothing
+        spot_check_heuristic(heuristic)
     return heuristic
 
 

@@ -14,7 +14,8 @@ from experiments.storage.manifests import CIRCUMSTANCES, throughout
 from experiments.storage.results import INSTANCES, RESULTS, ROW_FILES, Results, Row, result_row
 from experiments.storage.runs import RunFolder
 from experiments.storage.solutions import SOLUTIONS, Samples
-from experiments.terminal import progress_bar, say
+from experiments.terminal import progress_bar, say, warn
+from search.algorithms.proofs import verified
 from search.component import Component
 from search.errors import InputError
 from search.heuristic import Heuristic
@@ -26,7 +27,11 @@ def run(config: Config) -> Path:
     resolver = Resolver.of(config)
     domain, instances = resolver.domain, load_instances(config, resolver.domain)
     heuristic, search = resolver["heuristic"], resolver["search"]
+    if not (search.takes("start") and search.takes("limits")):
+        raise InputError(f"search={search.name} must have the parameters start and limits")
     if not search.takes("heuristic"):
+        if config.heuristic:
+            warn(f"search={search.name} uses no heuristic, so this run has heuristic=zero")
         heuristic = resolver.used["heuristic"] = resolver.heuristic("zero")
     settings = {
         "domain": domain.identity,
@@ -122,7 +127,7 @@ def _solve(this: RunFolder, resolver: Resolver, instances: InstanceSet, results:
         limits = Limits(**vars(config.limits))
         if workers * config.jobs_at_once > 1:
             limits = replace(limits, memory_mb=memory)
-        search_all(ready.bind(**supplied), starts, limits, workers, finished)
+        search_all(verified(ready.bind(**supplied), domain, heuristic), starts, limits, workers, finished)
 
 
 def _count(rows: list[Row], status: Status) -> int:

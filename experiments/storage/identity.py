@@ -28,10 +28,7 @@ def changed_settings(old: Settings, new: Settings) -> list[str]:
 
 def models_in(components: Iterable[Component]) -> dict[str, dict[str, Any]]:
     """What a manifest records of each model that they name, under its digest in the settings."""
-    paths: list[Path] = []
-    for part in (part for component in components for part in component.walk()):
-        part.mapped(paths.append, Path)
-    return models_at(paths)
+    return models_at(path for component in components for path in component.paths)
 
 
 def models_at(folders: Iterable[Path]) -> dict[str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """One job of a sweep, and the record in its folder of how it stands."""
 
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,6 @@ from experiments.stages.catalogue import STAGES
 from experiments.storage.files import write_text
 from experiments.storage.manifests import FORMAT, JOB_SUFFIX
 from experiments.storage.runs import Checked
-from experiments.sweeps.callbacks import JobCallbacks
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.files import read_manifest, write_json
@@ -24,10 +24,13 @@ _TRACEBACK = ".error.txt"
 @dataclass
 class Job:
     name: str
+    root: Path  # of its sweep
     folder: Path  # of its record; also of its outputs, if the command has an `out`
     config: Config
     sweep: str  # the whole command
-    callbacks: JobCallbacks | None = None
+    error: InputError | None = None  # why it cannot run
+    training: "Job | None" = None  # the job that makes its model
+    runner: Callable[[Config], object] | None = None  # in place of `run_stage`
 
     @property
     def record(self) -> Path:
@@ -63,7 +66,7 @@ class Job:
         warn(f"[{self.name}]")
         config = replace(self.config, jobs_at_once=jobs_at_once)
         try:
-            (self.callbacks.around if self.callbacks else run_stage)(config)
+            (self.runner or run_stage)(config)
         except Exception as error:
             return self.fail(error)
         self._note("finished")

@@ -12,26 +12,60 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from hydra.core.config_store import ConfigStore
+from hydra_plugins.hydra_submitit_launcher.config import LocalQueueConf, SlurmQueueConf
+from omegaconf import OmegaConf
+
+from experiments.config.loader import short_errors
 from experiments.sweeps.jobs import Job
 from experiments.sweeps.workers import Outcomes, Start, Worker, run_apart, run_shared
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.machine import allowed_cores
 
-KINDS = {
+_KINDS = {
     "BasicLauncher": "basic",
     "JoblibLauncher": "joblib",
     "LocalLauncher": "local",
     "SlurmLauncher": "slurm",
 }
+_IN_TURN: dict[str, Any] = {"launcher": {"_target_": "BasicLauncher"}, "sweeper": {}, "env_set": {}}
 _LONGEST_ARRAY = 1000  # within Slurm's default limit
 
 
+def register_defaults() -> None:
+    """Hydra's own would end a job for good after an hour. Its plugin must have stored them by now."""
+    store = partial(ConfigStore.instance().store, group="hydra/launcher")
+    store("submitit_local", LocalQueueConf(timeout_min=365 * 24 * 60))
+    store("submitit_slurm", SlurmQueueConf(max_num_timeout=20))
+
+
+def is_ours(hydra: dict[str, Any]) -> bool:
+    """Whether hstar runs this sweeper and launcher itself."""
+    return (
+        _class_of(hydra["launcher"]["_target_"]) in _KINDS
+        and _class_of(hydra["sweeper"]["_target_"]) == "BasicSweeper"
+    )
+
+
+def settings_of(files: dict[str, Any]) -> dict[str, Any]:
+    """Those of Hydra's own settings that say where jobs run, resolved."""
+    with short_errors():
+        node = OmegaConf.create(files).hydra
+        parts = {"launcher": node.launcher, "env_set": node.job.env_set, "sweeper": node.sweeper}
+        return {name: OmegaConf.to_container(part, resolve=True) for name, part in parts.items()}
+
+
+def _class_of(target: str) -> str:
+    return target.rpartition(".")[2]
+
+
 class Launcher:
-    def __init__(self, hydra: dict[str, Any]) -> None:
-        """`hydra` has its resolved `launcher`, `sweeper` and `env_set`."""
-        self._keys = dict(hydra["launcher"])
-        self._kind, self._environment = KINDS[self._keys.pop("_target_").rpartition(".")[2]], hydra["env_set"]
+    def __init__(self, files: dict[str, Any] | None) -> None:
+        """`files` is a command's composed config. Without it, jobs run in this process."""
+        hydra = settings_of(files) if files else _IN_TURN
+        self._keys, self._environment = dict(hydra["launcher"]), hydra["env_set"]
+        self._kind = _KINDS[_class_of(self._keys.pop("_target_"))]
         if self._kind == "joblib" and self._keys["timeout"]:
             raise InputError(
                 "hstar has no use for hydra.launcher.timeout: give limits.seconds or train.seconds"
@@ -49,9 +83,7 @@ class Launcher:
             if self._kind == "basic":
                 yield from ((job, job.run(jobs_at_once=1)) for job in jobs)
             else:
-                os.environ["PYTHONSAFEPATH"] = (
-                    "1"  # or a train.py in the working folder would stand in for ours
-                )
+                os.environ["PYTHONSAFEPATH"] = "1"  # or a user's experiments.py would stand in for ours
                 threads = max(job.config.threads or self._keys.get("cpus_per_task") or 1 for job in jobs)
                 yield from (self._on_slurm if self._kind == "slurm" else self._here)(jobs, threads, root)
 

@@ -7,21 +7,20 @@ once however many searches use it.
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from experiments.config import TRAINING_KEYS, as_words
+from experiments.config import TRAINING_KEYS, Config, as_words
 from experiments.config.composition import Composer
 from experiments.config.overrides import top_key
 from experiments.config.resolver import Resolver
 from experiments.running import run_stage
 from experiments.stages.catalogue import keys_read_by
 from experiments.storage.files import folder_name
-from experiments.sweeps.callbacks import JobCallbacks
+from experiments.sweeps import grid
 from experiments.sweeps.jobs import REPLACING, Job
 from experiments.sweeps.launchers import Launcher
 from experiments.terminal import warn
@@ -29,113 +28,98 @@ from search.errors import InputError
 from search.support.files import digest
 from search.user_code.loading import fresh_imports
 
-Values = Mapping[str, str]
-
-
-class Planned(NamedTuple):
-    job: Job
-    root: Path  # of its sweep
-    error: InputError | None  # why it cannot be composed
-    training: Job | None = None  # the job that makes its model
+Typed = dict[str, str]
 
 
 @dataclass
 class Sweep:
     stages: Sequence[str]
-    typed: dict[str, str]
-    axes: Mapping[str, list[str]]
+    typed: Typed
+    swept: Sequence[str]  # those of the keys that name its jobs
     composer: Composer
     command: str
-    callbacks: JobCallbacks | None = None
 
     @cached_property
-    def phases(self) -> list[list[Planned]]:
+    def phases(self) -> list[list[Job]]:
         """The jobs of each stage. A chain's report is no job, since it also shows those that failed."""
-        points = [dict(zip(self.axes, values, strict=True)) for values in product(*self.axes.values())]
-        phases = [
-            self._plan(stage, points) for stage in self.stages if stage != "report" or len(self.stages) == 1
-        ]
-        for errors in ([error for _, _, error, _ in phase] for phase in phases):
-            if errors[0] and len(set(map(str, errors))) == 1:
-                raise errors[0]  # the command is wrong, and not one of its values
+        points = grid({key: self.composer.values(key, self.typed[key]) for key in self.swept})
+        stages = [stage for stage in self.stages if stage != "report"] or self.stages
+        phases = [self._plan(stage, points) for stage in stages]
+        for jobs in phases:
+            if jobs[0].error and len({str(job.error) for job in jobs}) == 1:
+                raise jobs[0].error  # the command is wrong, and not one of its values
         return phases
 
     @property
-    def root(self) -> Path:
-        return Path(os.path.commonpath([planned.root for phase in self.phases for planned in phase]))
+    def default_out(self) -> str:
+        return f"runs/{self.stages[0]}-{_words_digest(self.typed | dict.fromkeys(self.swept, ''))}"
 
-    def run(self, launcher: Launcher) -> None:
-        jobs, failures = [job for phase in self.phases for job, *_ in phase], dict[Path, tuple[Job, str]]()
+    def configs(self) -> list[Config]:
+        for error in (job.error for phase in self.phases for job in phase if job.error):
+            raise error
+        return [job.config for phase in self.phases for job in phase]
+
+    def run(self, launcher: Launcher, callbacks: Any = None) -> None:
+        jobs, failures = [job for phase in self.phases for job in phase], dict[Path, tuple[Job, str]]()
+        root = Path(os.path.commonpath([job.root for job in jobs]))
         for job in jobs:
+            job.runner = callbacks and callbacks.around
             job.plan()
-        for phase in self.phases:
-            ready = []
-            for job, _, error, training in phase:
-                if training and training.record in failures:
-                    error = InputError(f"the job {training.name} made no model")
-                if error:
-                    failures[job.record] = job, job.fail(error)
-                else:
-                    ready.append(job)
-            failures |= {job.record: (job, why) for job, why in launcher.run(ready, self.root) if why}
-        try:
-            self.report(self.root)
-        except InputError as error:
-            if not failures:
-                raise
-            warn(f"hstar: {error}")
+        with callbacks.sweeping(root) if callbacks else nullcontext():
+            for phase in self.phases:
+                for job in phase:
+                    if job.training and job.training.record in failures:
+                        job.error = InputError(f"the job {job.training.name} made no model")
+                    if job.error:
+                        failures[job.record] = job, job.fail(job.error)
+                outcomes = launcher.run([job for job in phase if not job.error], root)
+                failures |= {job.record: (job, why) for job, why in outcomes if why}
+        with suppress(InputError) if failures else nullcontext():
+            self.report(root)
         if failures:
             lines = (f"\n  {job.name}: {why}\n    {job.traceback}" for job, why in failures.values())
             raise InputError(f"{len(failures)} of {len(jobs)} jobs failed:{''.join(lines)}")
-        warn(f"{len(jobs)} of {len(jobs)} jobs finished" + f" in {self.root}" * bool(jobs[0].config.out))
+        warn(f"{len(jobs)} of {len(jobs)} jobs finished" + f" in {root}" * bool(jobs[0].config.out))
 
     def report(self, root: Path) -> None:
         """If the chain has one. It runs here, where there may be no GPU."""
         if len(self.stages) > 1 and "report" in self.stages:
-            own = {
-                key: text for key, text in self.typed.items() if reads("report", key) and key not in self.axes
-            }
-            own |= {key: values[0] for key, values in self.axes.items() if key == "experiment"}
-            run_stage(
-                self.composer.of_words("report", own | {"runs": str(root), "out": str(root), "device": "cpu"})
-            )
+            own = {k: text for k, text in self.typed.items() if reads("report", k) and k not in self.swept}
+            if "experiment" in self.swept:  # whose files may hold the report's keys
+                own["experiment"] = self.composer.values("experiment", self.typed["experiment"])[0]
+            own |= {"runs": str(root), "out": str(root), "device": "cpu"}
+            run_stage(self.composer.of_words("report", own))
 
-    def _plan(self, stage: str, points: Sequence[Values]) -> list[Planned]:
-        planned, follows_training = {}, "train" in self.stages[: self.stages.index(stage)]
+    def _plan(self, stage: str, points: Sequence[Typed]) -> list[Job]:
+        jobs, follows_training = {}, "train" in self.stages[: self.stages.index(stage)]
         for point in points:
             typed, training = self._own(stage, point), None
             if follows_training and reads(stage, "trained") and self._uses_model(stage, typed):
-                training = self._job("train", self._own("train", point)).job
+                training = self._job("train", self._own("train", point))
                 typed = self._own(stage, point, TRAINING_KEYS) | _trained_by(training)
-            if (name := tuple(typed.items())) not in planned:
-                planned[name] = self._job(stage, typed)._replace(training=training)
-        return list(planned.values())
+            if (name := tuple(typed.items())) not in jobs:
+                jobs[name] = replace(self._job(stage, typed), training=training)
+        return list(jobs.values())
 
-    def _uses_model(self, stage: str, typed: dict[str, str]) -> bool:
+    def _uses_model(self, stage: str, typed: Typed) -> bool:
         """Whether any of its components, at any depth, would take the model that the chain trains."""
         found: list[Path] = []
         for group in (group for group in ("heuristic", "search") if reads(stage, group)):
-            with (
-                suppress(InputError),
-                fresh_imports(self.composer.loader.source.code_folders),
-            ):  # the job will say
+            # The job will meet any error again, and report it.
+            with suppress(InputError), fresh_imports(self.composer.loader.source.code_folders):
                 config = self.composer.of_words(stage, typed | {"trained.model": os.devnull})
-                for part in Resolver.of(config, facts={})[group].walk():
-                    part.mapped(found.append, Path)
+                found += Resolver.of(config, facts={})[group].paths
         return Path(os.devnull) in found
 
-    def _own(self, stage: str, point: Values, also: Sequence[str] = ()) -> dict[str, str]:
+    def _own(self, stage: str, point: Typed, also: Sequence[str] = ()) -> Typed:
         """The keys of that stage's job. A set of instances may imply the domain, so every stage sees it."""
-        typed = self.typed | dict(point)
-        also = also if "instances" in point else (*also, "instances")
-        return {
-            k: text
-            for k, text in typed.items()
-            if len(self.stages) == 1 or reads(stage, k) or top_key(k) in also
-        }
+        typed, also = self.typed | point, also if "instances" in point else (*also, "instances")
+        if len(self.stages) == 1:
+            return typed
+        return {key: text for key, text in typed.items() if reads(stage, key) or top_key(key) in also}
 
-    def _job(self, stage: str, typed: dict[str, str]) -> Planned:
-        swept = {key: typed[key] for key in self.axes if key in typed}
+    def _job(self, stage: str, typed: Typed) -> Job:
+        swept = {key: typed[key] for key in self.swept if key in typed}
         name, error = "+".join(key + "=" + text.strip("\"'") for key, text in swept.items()), None
         try:
             config = self.composer.of_words(stage, typed)
@@ -144,14 +128,12 @@ class Sweep:
             config = replace(self.composer.config(stage, {}, as_words(typed)), out=out)
         root = config.out or Path("runs", stage)
         if config.out:
-            folder = config.out / folder_name(re.sub(r"\b(shard=\d+)/", r"\1of", name))
+            folder = root / folder_name(re.sub(r"\b(shard=\d+)/", r"\1of", name))
             config = replace(config, out=folder, words=as_words(config.overrides | {"out": str(folder)}))
         else:  # the outputs go where those of the same command alone would
-            folder = Path("runs", stage, "jobs", folder_name(f"{name}-{words_digest(typed)}".lstrip("-")))
+            folder = root / "jobs" / folder_name(f"{name}-{_words_digest(typed)}".lstrip("-"))
         title = name if name and len(self.stages) == 1 else f"{stage} {name}".strip()
-        return Planned(
-            Job(title, folder, replace(config, swept=swept), self.command, self.callbacks), root, error
-        )
+        return Job(title, root, folder, replace(config, swept=swept), self.command, error)
 
 
 def reads(stage: str, key: str) -> bool:
@@ -159,12 +141,12 @@ def reads(stage: str, key: str) -> bool:
     return top_key(key) in (*keys_read_by(stage), "experiment")
 
 
-def words_digest(typed: Values) -> str:
+def _words_digest(typed: Mapping[str, str]) -> str:
     """Names a folder, alike for commands that go on with one another's work."""
     return digest({key: text for key, text in typed.items() if key not in (*REPLACING, "threads")})[:8]
 
 
-def _trained_by(training: Job) -> dict[str, str]:
+def _trained_by(training: Job) -> Typed:
     """A model that is trained anew takes the place of the old one in the results too."""
     from train.signatures import is_network  # it imports numba, which --help does without
 

@@ -1,70 +1,108 @@
-"""A sweep under another of Hydra's sweepers or launchers. Hydra runs it, and each trial is a chain."""
+"""What Hydra's plugins need: its callbacks around hstar's own jobs, and sweeps that Hydra runs itself."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
+from hydra._internal import callbacks
 from hydra._internal.hydra import Hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import run_job, setup_globals
+from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from experiments.config import Source, as_words, by_key
+from experiments.config import Config, by_key
 from experiments.config.composition import Composer
 from experiments.config.loader import short_errors
-from experiments.config.overrides import escaped, is_text, quoted, to_override, unquoted
+from experiments.config.overrides import escaped, is_text, quoted, to_overrides
 from experiments.options import unknown
+from experiments.running import run_stage
 from experiments.storage.manifests import FORMAT, SUFFIX
 from experiments.sweeps.launchers import Launcher
 from experiments.sweeps.planning import Sweep
 from search.errors import InputError
 from search.support.files import read_manifest
-
-_HERE = {"launcher": {"_target_": "BasicLauncher"}, "sweeper": {}, "env_set": {}}
-
-
-@dataclass(frozen=True)
-class _Trial:
-    stages: list[str]
-    fixed: dict[str, str]
-    source: Source
-    command: str
-
-    def __call__(self, _: DictConfig) -> float | None:
-        """The `objective` of the last stage. It is infinite where instances are left unsolved."""
-        given = by_key(word.lstrip("+") for word in HydraConfig.get().overrides.task)
-        point = {
-            key: unquoted(text) for key, text in given.items() if key not in self.fixed and key[0] != "~"
-        }
-        axes = {key: [text] for key, text in point.items()}
-        sweep = Sweep(self.stages, self.fixed | point, axes, Composer(self.source), self.command)
-        sweep.run(Launcher(_HERE))
-        jobs = [job for job, *_ in sweep.phases[-1]]
-        if not (name := jobs[0].config.objective):
-            return None
-        figures = [
-            read_manifest(job.folder / (job.config.stage + SUFFIX), FORMAT).get("figures", {}) for job in jobs
-        ]
-        if name not in figures[0]:
-            raise unknown(f"objective of {jobs[0].config.stage}", name, figures[0])
-        return fmean(float("inf") if each[name] is None else each[name] for each in figures)
+from search.user_code.loading import fresh_imports, load_target
 
 
-def hand_over(sweep: Sweep, swept: dict[str, str], root: Path) -> None:
-    """`swept` has the keys whose values the sweeper draws, as typed."""
-    composer, fixed = sweep.composer, {key: text for key, text in sweep.typed.items() if key not in swept}
-    stages = [stage for stage in sweep.stages if stage != "report"]
-    own = ["hydra.mode=MULTIRUN", f"hydra.sweep.dir={quoted(escaped(str(root)))}", "hydra.job.chdir=false"]
-    own += ["hydra.sweep.subdir='.trials/${hydra.job.num}'", "++hydra.sweeper.params=null"]
-    words = [to_override(word) for word in as_words(fixed) if not word.startswith("~")]
-    for key, text in swept.items():
-        values = composer.swept_values(key, text, sweep=True) if is_text(key, text) else None
-        words.append(f"{key}={','.join(map(quoted, values)) if values else text}")
-    trial = _Trial(stages, fixed, composer.loader.source, sweep.command)
+class Callbacks:
+    """Those of `hydra.callbacks`."""
+
+    def __init__(self, composer: Composer, typed: Mapping[str, str]) -> None:
+        self._composer = composer
+        self._whole = self._composed({k: text for k, text in typed.items() if not composer.is_swept(k, text)})
+        with fresh_imports(composer.loader.source.code_folders), short_errors():
+            for callback in self._whole.hydra.callbacks.values():
+                load_target(callback._target_)  # so that Hydra finds one in the user's folder
+            self._all = callbacks.Callbacks(self._whole)
+
+    @contextmanager
+    def sweeping(self, root: Path) -> Iterator[None]:
+        self._whole.hydra.sweep.dir = escaped(str(root))
+        self._all.on_multirun_start(config=self._whole, config_name=self._composer.loader.primary)
+        yield
+        self._all.on_multirun_end(config=self._whole, config_name=self._composer.loader.primary)
+
+    def around(self, config: Config, *, alone: bool = False) -> None:
+        composed, loader = (
+            self._composed(by_key(config.words) | {"stage": config.stage}),
+            self._composer.loader,
+        )
+        composed.hydra.run.dir = escaped(str(config.out or Path("runs", config.stage)))
+        composed.hydra.job.chdir = False
+        if alone:
+            self._all.on_run_start(config=composed, config_name=loader.primary)
+        ended = run_job(
+            lambda _: run_stage(config), composed, "hydra.run.dir", None, HydraContext(loader, self._all)
+        )
+        if alone:
+            self._all.on_run_end(config=composed, config_name=loader.primary, job_return=ended)
+        _ = ended.return_value  # which raises what the stage raised
+
+    def _composed(self, typed: Mapping[str, str]) -> DictConfig:
+        setup_globals()
+        with short_errors():
+            loader = self._composer.loader
+            return loader.load_configuration(loader.primary, [*to_overrides(typed), *self._composer.hydra])
+
+
+def hand_over(sweep: Sweep, needs_objective: bool) -> None:
+    """To a sweeper or launcher that hstar does not run itself. Each of its jobs is a whole chain."""
+    composer, fixed = sweep.composer, {k: text for k, text in sweep.typed.items() if k not in sweep.swept}
+    config, words = composer.of_words(sweep.stages[0], fixed), to_overrides(fixed)
+    if needs_objective and not config.objective:
+        raise InputError("this sweeper needs a figure to minimise, such as objective=generated")
+    for key, text in ((key, sweep.typed[key]) for key in sweep.swept):
+        words.append(
+            f"{key}={','.join(map(quoted, composer.values(key, text))) if is_text(key, text) else text}"
+        )
+    words += [*composer.hydra, f"hydra.sweep.dir={quoted(escaped(str(config.out)))}", "hydra.job.chdir=false"]
+    words += ["hydra.sweep.subdir='.trials/${hydra.job.num}'", "++hydra.sweeper.params=null"]
+    trial = partial(
+        _trial, replace(sweep, stages=[name for name in sweep.stages if name != "report"], typed=fixed)
+    )
     try:
         with short_errors():
-            Hydra("hstar", composer.loader).multirun(
-                composer.loader.primary, trial, [*words, *composer.hydra, *own]
-            )
+            Hydra("hstar", composer.loader).multirun(composer.loader.primary, trial, words)
     except ValueError as error:  # as which a sweeper passes on what a trial raised
         raise InputError(str(error)) from error
-    replace(sweep, typed=fixed, axes={}).report(root)
+    sweep.report(Path(config.out or ""))
+
+
+def _trial(whole: Sweep, _: DictConfig) -> float | None:
+    """Returns the `objective` of its last stage, which is infinite where instances are left unsolved."""
+    given = by_key(word.lstrip("+") for word in HydraConfig.get().overrides.task)
+    point = {key: text for key, text in given.items() if key not in whole.typed}
+    (sweep := replace(whole, typed=whole.typed | point, swept=list(point))).run(Launcher(None))
+    jobs = sweep.phases[-1]
+    if not (name := jobs[0].config.objective):
+        return None
+    figures = [
+        read_manifest(job.folder / (job.config.stage + SUFFIX), FORMAT).get("figures", {}) for job in jobs
+    ]
+    if name not in figures[0]:
+        raise unknown(f"objective of {jobs[0].config.stage}", name, figures[0])
+    return fmean(float("inf") if each[name] is None else each[name] for each in figures)

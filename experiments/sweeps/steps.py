@@ -10,13 +10,13 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
 from experiments.options import construct, convert, unknown
 from experiments.stages.catalogue import STAGES
+from experiments.sweeps import grid
 from search.errors import InputError
 
 
@@ -48,10 +48,11 @@ def _steps(entry: _Entry, root: Path) -> Iterator[Step]:
         raise InputError(
             f"steps.run is a stage and its keys, with quotes in pairs, not {entry.run!r}"
         ) from error
-    lists = (convert(f"steps.each.{name}", values, list[Any]) for name, values in entry.each.items())
-    for values in product(*lists):
-        texts = ("null" if value is None else value for value in values)
-        variables = dict(zip(entry.each, texts, strict=True)) | {"root": root}
+    axes = {name: convert(f"steps.each.{name}", values, list[Any]) for name, values in entry.each.items()}
+    for point in grid(axes):
+        variables = {name: "null" if value is None else value for name, value in point.items()} | {
+            "root": root
+        }
         name, *filled = (Template(text).safe_substitute(variables) for text in (entry.out, stage, *words))
         for unlisted in set(stages := filled[0].split(",")) - STAGES.keys():
             raise unknown("stage", unlisted, STAGES)

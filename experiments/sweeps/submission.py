@@ -34,7 +34,7 @@ def log_folders(given: str, root: Path) -> tuple[Path, Path]:
     def plain(path: Path) -> Path:
         return Path(*takewhile(lambda part: not {"%", "\\"} & set(part), path.expanduser().resolve().parts))
 
-    pattern = Path(given) if given else plain(root) / ".submitit" / "%j"
+    pattern = plain(root) / ".submitit" / "%j" if given.endswith("/.submitit/%j") else Path(given)  # Hydra's
     return plain(pattern), pattern
 
 

@@ -104,7 +104,7 @@ def _hstar(stage, *words):
             run([stage, "--help"])
         return
     if own := [word for word in words if word.startswith("hydra")]:
-        Launcher(Command(["solve"], own, Source()).hydra)
+        Launcher(Command(["solve"], own, Source()).files)
     assert run([stage, *(word for word in words if word not in own)]) == 0
 
 

@@ -46,7 +46,7 @@ def test_the_tolerance_follows_the_file_in_solve_evaluate_and_report(hstar, tabl
     hstar("report runs=unproved")
     assert table("unproved/summary.csv")[0]["optimal_rate"] == "1"  # the refuted row is left out
     for number, file in enumerate(["two.scen", "unproved/instances.csv first=1"]):
-        hstar(f"evaluate domain=grid domain.file=a.map instances={file} out=e{number}")
+        hstar(f"evaluate domain=grid domain.file=a.map instances={file} first=1 out=e{number}")
         assert table(f"e{number}/quality.csv")[0]["overestimate_rate"] == "0"
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from experiments.config import read_conf
 from experiments.config.resolver import Resolver
-from experiments.stages import report
+from experiments.stages import report, reproduce
 from experiments.sweeps.steps import expand
 
 EXPERIMENT = """
@@ -43,7 +43,10 @@ def test_an_experiment_runs_from_training_to_report_within_the_users_budget(hsta
 def planned(monkeypatch):
     """The configs of the steps, which are not run."""
     configs = []
-    monkeypatch.setattr("experiments.cli.command.run_stage", configs.append)
+    monkeypatch.setattr(
+        "experiments.cli.command.run_stage",
+        lambda config: (reproduce.run if config.stage == "reproduce" else configs.append)(config),
+    )
     monkeypatch.setattr(report, "write", lambda *_, **__: None)
     return configs
 

@@ -10,7 +10,10 @@ import numpy as np
 import pytest
 
 from experiments.api import Lab
+from heuristics.formulas import manhattan
 from search.errors import InputError
+from search.heuristic import Heuristic
+from search.result import Result, Status
 
 RING = """
 from search.domains.puzzle import Puzzle
@@ -286,6 +289,20 @@ def test_a_whole_cost_keeps_every_digit(hstar, table):
         "solve domain=graph domain.file=g.csv domain.goal=G state=S search=greedy out=o"
     )
     assert table("o/results.csv")[0]["cost"] == str(10**15 + 3)
+
+
+def test_a_users_false_claim_is_refused_with_its_counterexample(lab):
+    def doubled(domain):
+        base = manhattan(domain)
+        return Heuristic("doubled", domain, function=lambda s: base(s) + 9 * (s[:, 0] == 4), admissible=True)
+
+    def boastful(start, limits):
+        return Result(status=Status.SOLVED, actions=(), cost=0.0, lower_bound=0.0)
+
+    with pytest.raises(InputError, match="doubled is not admissible"):
+        lab().solve(heuristic=doubled, state="1 2 3 4 5 6 7 0 8")
+    with pytest.raises(InputError, match="goal"):
+        lab().solve(heuristic="zero", search=boastful, state="1 2 3 4 5 6 7 0 8")
 
 
 def test_a_checkout_needs_no_git(monkeypatch):

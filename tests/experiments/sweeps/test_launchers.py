@@ -131,7 +131,10 @@ def test_a_launcher_shares_the_cores_and_outlives_a_job_that_dies(start, hstar, 
     process = start(f"{keys} search.fate=live,die,raise,later hydra/launcher={launcher} out=o")
     assert process.wait() == 1
     gaps = {folder.name: gap["message"] for folder, gap in find_gaps(Path("o"))}
-    died, raised = "its process was killed, crashed or could not start", "ZeroDivisionError: on purpose"
+    died, raised = (
+        "its process was killed, crashed or could not start",
+        f"{Path(__file__).parents[1] / 'sweep_targets.py'}, line 22: ZeroDivisionError: on purpose",
+    )
     assert gaps == {"search.fate=die": died, "search.fate=raise": raised}
     end = Path("log0").read_text().partition("2 of 4 jobs failed")[2]
     assert all(f"{name}: {message}" in end for name, message in gaps.items())

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -67,6 +68,8 @@ def test_a_finished_job_is_not_taken_for_an_unfinished_one_on_new_inputs(submitt
     finished = record.read_bytes()
     Path("a.txt").write_text("1 2 3 4 5 6 0 7 8")
     hstar(f"{SWEEP} instances=a.txt")
+    [newer] = (path for path in Path().rglob("results.csv") if ",2," in path.read_text().splitlines()[1][:12])
+    shutil.rmtree(newer.parent)
     record.write_bytes(finished)  # as a job that is cancelled leaves it
     hstar(f"{SWEEP} instances=a.txt")
     assert len(submitted) == 3
