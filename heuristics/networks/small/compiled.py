@@ -13,11 +13,11 @@ import numpy as np
 
 from heuristics.networks.model import Model
 from heuristics.networks.output import calibration_hook
+from heuristics.networks.small.dot_products import dot_products
 from heuristics.networks.small.vectors import (
     add,
     clip,
     differing_lanes,
-    dot_products,
     loader,
     multiply,
     shift_right,

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from search.compiler.intrinsics import address
@@ -31,7 +30,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
 
 
-def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
+def pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
     lanes = list(lanes)
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_I32, len(lanes)), lanes))
 
@@ -42,7 +41,7 @@ def _as_vector(context: Any, builder: Any, value: Any, value_type: Any, kind: Ve
         return value
     scalar = context.cast(builder, value, value_type, kind.element)
     one = builder.insert_element(ir.Constant(context.get_value_type(kind), ir.Undefined), scalar, _I32(0))
-    return _pick(builder, one, one, [0] * kind.lanes)
+    return pick(builder, one, one, [0] * kind.lanes)
 
 
 @cache
@@ -148,46 +147,3 @@ def differing_lanes(typing: Any, left: Any, right: Any) -> Any:
         return builder.zext(bits, ir.IntType(64))
 
     return types.uint64(left, right), build
-
-
-@cache
-def dot_products(length: int) -> Any:
-    """(x, i, w, j) -> 16 float32 lanes: lane 4 r + c is the product of row r at x[i] and row c at w[j].
-
-    Both hold four consecutive rows of `length` int8, a multiple of 16. Each load then serves four
-    multiply-accumulate instructions (`sdot` on Arm).
-    """
-    chunk, wide, sums = ir.VectorType(ir.IntType(8), 16), ir.VectorType(_I32, 16), ir.VectorType(_I32, 4)
-
-    @intrinsic
-    def dots(typing: Any, x: Any, i: Any, w: Any, j: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            name = "llvm.vector.partial.reduce.add.v4i32.v16i32"
-            reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(sums, [sums, wide]), name)
-            totals = [cgutils.alloca_once_value(builder, ir.Constant(sums, None)) for _ in range(16)]
-            starts = [
-                address(context, builder, signature.args[k], args[k], args[k + 1], chunk) for k in (0, 2)
-            ]
-            step = ir.IntType(64)
-            with cgutils.for_range(builder, step(length // 16)) as loop:
-                offsets = [builder.add(loop.index, step(row * length // 16)) for row in range(4)]
-                xs, ws = (
-                    [builder.sext(builder.load(builder.gep(start, [at]), align=1), wide) for at in offsets]
-                    for start in starts
-                )
-                for lane, total in enumerate(totals):
-                    product = builder.mul(xs[lane // 4], ws[lane % 4])
-                    builder.store(builder.call(reduce, [builder.load(total), product]), total)
-            parts = [builder.load(total) for total in totals]
-            while len(parts) > 1:
-                pairs = list(zip(parts[::2], parts[1::2], strict=True))
-                if len(parts) > 4:  # add neighbouring lanes, until each lane is a whole product
-                    halves = [[_pick(builder, *pair, range(k, 8, 2)) for k in (0, 1)] for pair in pairs]
-                    parts = [builder.add(*half) for half in halves]
-                else:
-                    parts = [_pick(builder, *pair, range(2 * pair[0].type.count)) for pair in pairs]
-            return builder.sitofp(parts[0], ir.VectorType(ir.FloatType(), 16))
-
-        return Vector(types.float32, 16)(x, types.intp, w, types.intp), build
-
-    return dots
