@@ -84,12 +84,12 @@ def download(source: Source, data_dir: Path) -> Path:
 
 
 def _korf100(path: Path, source: Source) -> list[Row]:
-    states = path.read_text().strip().splitlines()
+    states = path.read_text("utf-8").strip().splitlines()
     return list(zip(range(1, len(states) + 1), states, map(float, source["optimal"]), strict=True))
 
 
 def _korf_felner(path: Path, source: Source) -> list[Row]:
-    rows = re.findall(r"^ *(\d+) +(\d+(?:,\d+)+) +(\d+)", path.read_text(), re.MULTILINE)
+    rows = re.findall(r"^ *(\d+) +(\d+(?:,\d+)+) +(\d+)", path.read_text("utf-8"), re.MULTILINE)
     return [(int(number), state, float(optimal)) for number, state, optimal in rows]
 
 

@@ -1,8 +1,6 @@
 """A run's folder: its name, its manifest, and the rules for reusing or replacing what lies in it."""
 
 import json
-import resource
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -21,11 +19,10 @@ from experiments.storage.store import locked
 from experiments.terminal import say, warn
 from search.errors import InputError
 from search.support.files import OtherFormat, checksum, digest, read_manifest, remove_drafts, write_json
-from search.support.machine import MEGABYTE
+from search.support.machine import peak_megabytes
 from search.support.provenance import code_version, hardware, same_code
 from search.user_code.reads import Reads, altered, watching_reads
 
-_MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 _RERUN = "# The resolved config of this run. To run it again: hstar {} --config-path THIS_FOLDER"
 
 
@@ -192,8 +189,7 @@ class RunFolder:
     def _write_manifest(self, **more: Any) -> None:
         kept = {} if self.replacing else self.earlier.get("reads", {})
         reads = kept | (self._reads.checksums if self._reads else {})
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES / MEGABYTE
-        manifest = {"peak_mb": peak} | self._manifest | more | ({"reads": reads} if reads else {})
+        manifest = {"peak_mb": peak_megabytes()} | self._manifest | more | ({"reads": reads} if reads else {})
         if manifest != self.earlier or not self.manifest.exists():
             write_json(self.manifest, manifest)
 

@@ -6,6 +6,7 @@ the workers are started through the libraries that they wrap.
 
 import os
 import signal
+import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -70,6 +71,13 @@ class Launcher:
             raise InputError(
                 "hstar has no use for hydra.launcher.timeout: give limits.seconds or train.seconds"
             )
+        for key in ("nodes", "tasks_per_node"):
+            if self._keys.get(key, 1) != 1:
+                raise InputError(
+                    f"a job is one process, so hydra.launcher.{key} must be 1; give it more threads"
+                )
+        if self._kind == "local" and sys.platform == "win32":
+            raise InputError("submitit needs the signals of Unix; use hydra/launcher=joblib")
         self._most = max(hydra["sweeper"].get("max_batch_size") or 0, 0)  # Hydra takes -1 for no limit
 
     def run(self, jobs: Sequence[Job], root: Path) -> Outcomes:

@@ -1,7 +1,7 @@
 """Processes that take the jobs of a sweep in turn, so that each imports and loads its kernels once.
 
-A worker marks a job in a shared folder when it takes it and when it ends. That shares out the jobs, tells
-which one a dead worker had, and tells a requeued worker where it was.
+A worker takes a job by renaming its mark in a shared folder, and adds another when the job ends. That shares
+out the jobs, tells which one a dead worker had, and tells a requeued worker where it was.
 """
 
 import os
@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,20 +31,21 @@ class Worker:
     marks: Path
     at_once: int = 1
     parent: int | None = None  # the command's process, if the worker is to end with it
+    gpus: str | None = None  # those that it may use, as CUDA_VISIBLE_DEVICES lists them
     cwd: Path = field(default_factory=Path.cwd)
 
     def __call__(self) -> None:
         os.chdir(self.cwd)
+        if self.gpus is not None:
+            os.environ["CUDA_VISIBLE_DEVICES"] = self.gpus
         if self.parent:
             threading.Thread(target=self._end_with_parent, daemon=True).start()
         for number, job in self.jobs.items():
-            taken, ended = self.marks / f"{number}.taken", self.marks / f"{number}.ended"
-            try:
-                taken.symlink_to(str(self.number))  # made and signed in one step
-            except FileExistsError:
-                if ended.exists() or os.readlink(taken) != str(self.number):
-                    continue
-            write_text(ended, job.run(jobs_at_once=self.at_once))
+            taken, ended = self.marks / f"{number}.{self.number}", self.marks / f"{number}.ended"
+            with suppress(FileNotFoundError):  # another worker has it, or this one had before it was requeued
+                (self.marks / f"{number}.waiting").rename(taken)
+            if taken.exists() and not ended.exists():
+                write_text(ended, job.run(jobs_at_once=self.at_once))
 
     def _end_with_parent(self) -> None:
         with suppress(psutil.NoSuchProcess):
@@ -59,9 +60,11 @@ def run_shared(jobs: Sequence[Job], start: Start, at_once: int) -> Outcomes:
     waiting = dict(enumerate(jobs))
     while waiting:
         with tempfile.TemporaryDirectory(prefix="hstar-", ignore_cleanup_errors=True) as folder:
-            marks, count = Path(folder), min(at_once, len(waiting))
-            ends = start([Worker(number, waiting, marks, at_once, os.getpid()) for number in range(count)])
-            takers = {int(mark.stem): int(os.readlink(mark)) for mark in marks.glob("*.taken")}
+            marks, shares = _listed(Path(folder), waiting), _gpu_shares(jobs, min(at_once, len(waiting)))
+            ends = start(
+                [Worker(n, waiting, marks, at_once, os.getpid(), gpus) for n, gpus in enumerate(shares)]
+            )
+            takers = {int(mark.stem): int(mark.suffix[1:]) for mark in marks.glob("*.[0-9]*")}
             for number, taker in sorted((takers or dict.fromkeys(waiting, 0)).items()):  # none could start
                 yield _outcome(waiting.pop(number), marks / f"{number}.ended", ends[taker])
 
@@ -69,11 +72,28 @@ def run_shared(jobs: Sequence[Job], start: Start, at_once: int) -> Outcomes:
 def run_apart(jobs: Sequence[Job], start: Start, shared: Path) -> Outcomes:
     """A worker for each job, on any machine that sees `shared`. They outlive the command."""
     shared.mkdir(parents=True, exist_ok=True)
-    marks = Path(tempfile.mkdtemp(prefix="marks-", dir=shared))
+    marks = _listed(Path(tempfile.mkdtemp(prefix="marks-", dir=shared)), range(len(jobs)))
     ends = start([Worker(number, {number: job}, marks) for number, job in enumerate(jobs)])
     for number, job in enumerate(jobs):
         yield _outcome(job, marks / f"{number}.ended", ends[number])
     shutil.rmtree(marks)
+
+
+def _listed(marks: Path, numbers: Iterable[int]) -> Path:
+    for number in numbers:
+        (marks / f"{number}.waiting").touch()
+    return marks
+
+
+def _gpu_shares(jobs: Sequence[Job], workers: int) -> list[str | None]:
+    """The workers take the visible GPUs in turn, unless a job names its own by number."""
+    if (devices := {job.config.device for job in jobs}) == {"cpu"}:
+        return [None] * workers
+    import torch
+
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(torch.cuda.device_count()))))
+    gpus = visible.split(",") if devices <= {"cpu", "cuda"} else [visible]
+    return [gpus[number % len(gpus)] for number in range(workers)]
 
 
 def _outcome(job: Job, ended: Path, end: str) -> tuple[Job, str]:

@@ -2,7 +2,7 @@
 
 import math
 import os
-import resource
+import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -15,9 +15,21 @@ MEGABYTE = 2**20
 def free_megabytes() -> float:
     """Four fifths of what is free."""
     free = psutil.virtual_memory().available
-    used, (addresses, _) = psutil.Process().memory_info(), resource.getrlimit(resource.RLIMIT_AS)
-    unmapped = math.inf if addresses == resource.RLIM_INFINITY else addresses - used.vms
+    used, unmapped = (process := psutil.Process()).memory_info(), math.inf
+    if sys.platform == "linux" and (addresses := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        unmapped = addresses - used.vms
     return 0.8 * max(min(free, memory_cap() - used.rss, unmapped), 0) / MEGABYTE
+
+
+def peak_megabytes() -> float:
+    """The most that this process has held."""
+    try:
+        import resource
+    except ImportError:  # on Windows
+        used = psutil.Process().memory_info()
+        return getattr(used, "peak_wset", used.rss) / MEGABYTE
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / MEGABYTE
 
 
 def allowed_cores() -> int:

@@ -14,6 +14,8 @@ import pytest
 
 from experiments.storage.manifests import find_gaps
 from experiments.storage.results import read_rows
+from experiments.sweeps.jobs import Job
+from experiments.sweeps.workers import run_shared
 from search.support.machine import allowed_cores
 from tests.experiments.configs import compose
 from tests.oracle import tile_distances
@@ -203,6 +205,14 @@ def test_ctrl_c_gets_one_line_and_leaves_no_process(start, launcher):
     log = Path("log0").read_text()
     assert "Traceback" not in log and log.splitlines()[-1].startswith("hstar: interrupted")
     assert len(read_rows(Path("%t"))) == 2
+
+
+@pytest.mark.parametrize(("device", "shares"), [("cuda", ["5", "7", "5"]), ("cuda:1", 3 * ["5,7"])])
+def test_local_workers_share_out_the_visible_gpus(monkeypatch, tmp_path, device, shares):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
+    job, seen = Job("a", tmp_path, tmp_path, compose("solve", [f"device={device}"]), ""), []
+    list(run_shared(3 * [job], lambda workers: [seen.append(each.gpus) or "" for each in workers], 3))
+    assert seen == shares
 
 
 def test_a_job_keeps_to_the_cores_that_slurm_gave_it(monkeypatch):
