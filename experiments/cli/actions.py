@@ -43,7 +43,7 @@ def _resolved(config: Config) -> dict[str, object]:
     """The keys that its stage reads, with the presets and defaults that it would fill in."""
     resolver, keys = Resolver.of(config), keys_read_by(config.stage)
     with fresh_imports(config.source.code_folders):
-        resolver.used = {group: resolver[group] for group in keys if group in COMPONENTS[:3]}
+        resolver.used = {group: resolver[group] for group in keys if group in COMPONENTS}
     return resolver.resolved(keys)
 
 
