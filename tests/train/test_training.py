@@ -30,7 +30,7 @@ from train.run.best import Best
 from train.run.folder import CHECKPOINT
 from train.run.learner import Learner
 from train.settings import TrainSettings
-from train.targets import exact, value_iteration
+from train.targets import exact, limited_horizon, value_iteration
 
 PUZZLE = Tiles(3, 3)
 
@@ -92,14 +92,18 @@ def test_a_centred_step_moves_the_mean_sum_only_by_its_bias():
     torch.testing.assert_close(inputs @ table + bias, -centred @ centred.T @ slopes, rtol=0, atol=1e-3)
 
 
-@pytest.mark.parametrize("unit", [1, 1e-7])
-def test_a_directed_weighted_graph_with_a_dead_end_is_learned(unit, tmp_path):
+@pytest.mark.parametrize(
+    ("unit", "target"), [(1, value_iteration), (1e-7, value_iteration), (1, limited_horizon)]
+)
+def test_a_directed_weighted_graph_with_a_dead_end_is_learned(unit, target, tmp_path):
     edges = [(f"n{i}", f"n{i - 1}", 10.0 * i) for i in range(1, 8)] + [("n7", "n2", 5.0), ("n5", "trap", 1.0)]
     graph, distances = (
         Graph([(a, b, cost * unit) for a, b, cost in edges], "n0"),
         graph_distances(edges, "n0"),
     )
-    folder = train(graph, tmp_path, settings=TrainSettings(steps=800), recipe=Recipe(model=TINY))
+    folder = train(
+        graph, tmp_path, settings=TrainSettings(steps=800), recipe=Recipe(model=TINY, target=target)
+    )
     values = learned(graph, folder)(np.array([graph.parse(node) for node in distances]))
     assert values / unit == pytest.approx(list(distances.values()), abs=12)
 
