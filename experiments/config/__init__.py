@@ -61,10 +61,14 @@ class Source:
         return [f"--{key.replace('_', '-')}={value}" for key, value in given.items()]
 
     @property
+    def folders(self) -> list[Path]:
+        added = (Path(url.removeprefix("file://")) for url in self.searchpath if url.startswith("file://"))
+        return [folder for folder in (self.config_dir, self.config_path, *added) if folder]
+
+    @property
     def code_folders(self) -> list[Path]:
         """Where the modules that they name may lie: in their folder, beside it, or in the working one."""
-        folders = (folder.resolve() for folder in (self.config_dir, self.config_path) if folder)
-        return [*(each for folder in folders for each in (folder, folder.parent)), Path()]
+        return [*(each for folder in self.folders for each in (folder, folder.resolve().parent)), Path()]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -198,5 +198,7 @@ class RunFolder:
         head, path = _RERUN.format(stage := self.config.stage), self.folder / ".hydra" / "config.yaml"
         if path.exists() and not path.read_bytes().startswith(head.encode()):
             head, path = f"{head} --config-name {stage}", path.with_stem(stage)
-        values = escaped(self._resolver.resolved(keys_read_by(stage)))
-        write_text(path, f"{head}\n{yaml.safe_dump(values, sort_keys=False, allow_unicode=True)}")
+        values = self._resolver.resolved(keys_read_by(stage))
+        if folders := self.config.source.folders:  # where the user's targets are
+            values["hydra"] = {"searchpath": [f"file://{folder}" for folder in folders]}
+        write_text(path, f"{head}\n{yaml.safe_dump(escaped(values), sort_keys=False, allow_unicode=True)}")
