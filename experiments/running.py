@@ -11,7 +11,7 @@ from search.user_code.loading import fresh_imports
 def run_stage(config: Config) -> Path | None:
     """Returns the run's folder, if the stage has one."""
     if config.device != "cpu" and not config.check_only:  # the machine that checks may have no GPU
-        from heuristics.networks.modules import torch_device  # torch takes a second to import
+        from heuristics.networks.devices import torch_device  # torch takes a second to import
 
         torch_device(config.device)
     stage = import_module(f"experiments.stages.{config.stage}")

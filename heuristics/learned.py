@@ -60,7 +60,7 @@ def learned(
         )
     network.require_device(device)
     if threads and not network.compiled:
-        from heuristics.networks.modules import use_threads
+        from heuristics.networks.devices import use_threads
 
         use_threads(threads)
     heuristic = network.heuristic(domain, replace(loaded, calibration=calibration), device)

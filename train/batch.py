@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from heuristics.networks.devices import widest_float
 from search.domain import Array
 from search.errors import InputError
 
@@ -72,7 +73,9 @@ class TensorBatch(Batch):
         self.device = device
 
     def __getattr__(self, name: str) -> torch.Tensor:
-        vars(self)[name] = tensor = torch.from_numpy(super().__getattr__(name)).to(self.device)
+        tensor = torch.from_numpy(super().__getattr__(name))
+        dtype = widest_float(self.device) if tensor.dtype == torch.float64 else tensor.dtype
+        vars(self)[name] = tensor = tensor.to(dtype).to(self.device)
         return tensor
 
     def was_read(self, name: str) -> bool:

@@ -1,8 +1,11 @@
 """A checkpoint: one safetensors file of named groups of arrays, with a JSON manifest as its metadata."""
 
+import copy
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +25,24 @@ def write_checkpoint(path: Path, groups: Groups, facts: dict[str, Any]) -> None:
     manifest = {"format": FORMAT, "sha256": _checksum(arrays, facts), "facts": facts}
     manifest["layout"] = _layout(arrays)
     write_bytes(path, serialised(arrays, {"manifest": json.dumps(sealed(manifest))}))
+
+
+@contextmanager
+def checkpoint_writer(path: Path) -> Iterator[Callable[[Groups, dict[str, Any]], None]]:
+    """Writes in a thread, so the arrays that it is given must not change. The block ends when all is written.
+
+    A write waits for the one before it, and raises that one's error.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        latest = thread.submit(lambda: None)
+
+        def write(groups: Groups, facts: dict[str, Any]) -> None:
+            nonlocal latest
+            latest.result()
+            latest = thread.submit(write_checkpoint, path, groups, copy.deepcopy(facts))
+
+        yield write
+        latest.result()
 
 
 def read_checkpoint(path: Path) -> tuple[Groups, dict[str, Any]]:
@@ -48,7 +69,8 @@ def read_checkpoint(path: Path) -> tuple[Groups, dict[str, Any]]:
 def _checksum(arrays: Mapping[str, Array], facts: Any) -> str:
     whole = hashlib.sha256(json.dumps(facts).encode())
     for name in sorted(arrays):
-        whole.update(name.encode() + arrays[name].tobytes())
+        whole.update(name.encode())
+        whole.update(arrays[name].ravel().data)  # with no copy, and without the GIL
     return whole.hexdigest()
 
 

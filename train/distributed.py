@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from heuristics.networks.modules import torch_device
+from heuristics.networks.devices import require_working, torch_device
 from search.errors import InputError
 
 T = TypeVar("T")
@@ -34,9 +34,13 @@ class ProcessGroup:
     def __init__(self, device: str = "cpu", *, alone: bool = False) -> None:
         self.device, self.rank = torch_device(device), 0
         self.size = 1 if alone else int(os.environ.get("WORLD_SIZE", 1))
+        if self.size > 1 and self.device.type == "mps":
+            raise InputError("device=mps trains in one process, since torch cannot share its gradients")
+        if self.size > 1 and self.device.type == "cuda":
+            self.device = torch_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")
+        require_working(self.device)
         if self.size > 1:
             if self.device.type == "cuda":
-                self.device = torch_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")
                 torch.cuda.set_device(self.device)
             if not dist.is_initialized():
                 # The optimiser imports this. If the group existed by then, its default arguments would keep

@@ -1,7 +1,8 @@
 """Losses: `loss(predicted, batch, **keys)` gives a scalar tensor, a mean over the batch.
 
 `predicted` and `batch.labels` are (count,) costs to go, with the domain's bound added if the network learns a
-residual. They are float64, so that adding it rounds nothing away. `train.batch` lists what else a batch has.
+residual. They are float64, so that adding it rounds nothing away; mps has only float32. `train.batch` lists
+what else a batch has.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """Searching many instances at once, in threads that stop when the caller does."""
 
 import dataclasses
+import sys
 import threading
 import time
 from collections import deque
@@ -16,15 +17,23 @@ _QUICK_SECONDS = 0.0003
 _PATIENCE = 0.005  # of the other threads, with one that is meant to be quick
 
 
+def _keep_torch_to(threads: int) -> None:
+    """Each thread that calls torch gets a team of its own, by default of all the cores."""
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(threads)
+
+
 def search_all(
     search: Callable[..., Result],
     starts: Mapping[int, Array],
     limits: Limits,
     workers: int,
+    threads: int,
     finished: Callable[[int, Result], None],
 ) -> None:
     """Calls `finished` with the key and result of each start as it ends, in one thread at a time.
 
+    Each of the `workers` may use `threads` of torch's.
     An exception, Ctrl-C too, cancels the searches that are under way and does not wait for them.
     """
     cancel, turn, waiting = threading.Event(), threading.Lock(), deque(starts.items())
@@ -46,7 +55,7 @@ def search_all(
                         finished(key, result)
                         usual, ended = 0.9 * usual + 0.1 * result.seconds, time.perf_counter()
 
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(workers, initializer=_keep_torch_to, initargs=(threads,))
     try:
         for future in as_completed([pool.submit(work, number == 0) for number in range(workers)]):
             future.result()

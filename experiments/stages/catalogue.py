@@ -53,9 +53,9 @@ STAGES = {
     ),
     "bench": Stage("time each stage and search on this machine", ("only",), ("only=idastar",)),
     "check": Stage(
-        "test a domain against the contract, and a heuristic against its claims",
-        ("domain", "heuristic", "trained"),
-        ("domain=python domain.file=hanoi.py",),
+        "test a domain against the contract, a heuristic against its claims, or a device",
+        ("domain", "heuristic", "trained", "train"),
+        ("domain=python domain.file=hanoi.py", "domain=puzzle15 device=cuda"),
     ),
     "fetch": Stage("download public instance sets", ("instances", "domain"), ("instances=korf100",)),
     "store": Stage("list the stored tables and their sizes, or remove some", ("remove",), ("", "remove=all")),

@@ -1,12 +1,16 @@
-"""Test a domain against the contract, and a heuristic against its claims. Nothing is written."""
+"""Test a domain against the contract, a heuristic against its claims, or a device. Nothing is kept."""
 
 from experiments.config import Config
 from experiments.config.resolver import Resolver
 from experiments.measuring.resources import built
-from experiments.terminal import say
+from experiments.options import construct
+from experiments.reporting.output.columns import readable
+from experiments.terminal import say, show_table, warn
 from search.checking.checks import UnsoundDomain, check_domain
+from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
+from train.settings import TrainSettings
 
 
 def run(config: Config) -> None:
@@ -27,3 +31,18 @@ def run(config: Config) -> None:
         failed += [finding.check] * finding.failed
     if failed:
         raise InputError(f"{domain.name} failed the check of {', '.join(failed)}")
+    if config.device != "cpu" or "device" in config.overrides:
+        _check_device(config, domain)
+
+
+def _check_device(config: Config, domain: Domain) -> None:
+    from experiments.measuring.device_check import check_device, faults  # torch takes a second to import
+
+    budget, rows = construct(TrainSettings, config.train, "train."), []
+    for row in check_device(domain, config.device, config.cores, config.seed, budget):
+        warn(f"Trained, resumed and searched with: {row['network']}")
+        rows.append(row)
+    show_table(readable(rows), text_columns=2)
+    if failed := [fault for row in rows for fault in faults(row)]:
+        raise InputError(f"device={config.device} failed the check of {', '.join(failed)}")
+    say(f"device={config.device} works, with threads={config.cores}.")

@@ -127,7 +127,8 @@ def _solve(this: RunFolder, resolver: Resolver, instances: InstanceSet, results:
         limits = Limits(**vars(config.limits))
         if workers * config.jobs_at_once > 1:
             limits = replace(limits, memory_mb=memory)
-        search_all(verified(ready.bind(**supplied), domain, heuristic), starts, limits, workers, finished)
+        bound = verified(ready.bind(**supplied), domain, heuristic)
+        search_all(bound, starts, limits, workers, config.cores // workers, finished)
 
 
 def _count(rows: list[Row], status: Status) -> int:

@@ -15,7 +15,6 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from heuristics.networks.model import MISFIT, Architecture, Model
-from heuristics.networks.output import calibrated
 from heuristics.tables import claim_memory
 from search.domain import Array, Domain, Symmetry
 from search.errors import InputError, require_positive
@@ -71,14 +70,19 @@ class Network(ABC):
         return Architecture(self.kind, width, hidden, blocks, self.actions * domain.branching, self.residual)
 
     @abstractmethod
-    def new_module(self, domain: Domain, outputs: int, move_cost: float = 1.0) -> "nn.Module":
-        """With random weights. `move_cost` is the mean cost of a move, and so the scale of the labels."""
+    def new_module(
+        self, domain: Domain, outputs: int, move_cost: float = 1.0, device: str = "cpu"
+    ) -> "nn.Module":
+        """With random weights. `move_cost` is the mean cost of a move, and so the scale of the labels.
 
-    def stored(self, domain: Domain, outputs: int, tensors: dict[str, Array]) -> dict[str, Array]:
-        """What a model keeps of the module's `state_dict`."""
-        return tensors
+        It may be run on `device` only, and the caller moves it there.
+        """
 
-    def restored(self, domain: Domain, model: Model) -> "nn.Module":
+    def proof(self, domain: Domain, module: "nn.Module") -> dict[str, Array]:
+        """What a model keeps beside the weights, for `require_same`. The module is in evaluation mode."""
+        return {}
+
+    def restored(self, domain: Domain, model: Model, device: str = "cpu") -> "nn.Module":
         import torch
 
         with torch.device("meta"):
@@ -97,26 +101,13 @@ class Network(ABC):
 
     def heuristic(self, domain: Domain, model: Model, device: str = "cpu") -> Heuristic:
         """In torch, a batch at a time."""
-        from heuristics.networks.modules import batch_function
+        from heuristics.networks.modules import torch_heuristic
 
-        outputs_of = batch_function(self.restored(domain, model), device)
-
-        def evaluate(states: Array) -> Array:
-            images = model.symmetry(states) if model.symmetry else states
-            return calibrated(domain, model, states, outputs_of(images)[:, 0])
-
-        def action_values(rows: Array) -> Array:
-            outputs = outputs_of(states := rows[:, : domain.rules.cells])
-            return calibrated(domain, model, states, outputs[:, 0])[:, None] + outputs[:, 1:]
-
-        # A symmetry does not say how it maps actions.
-        actions = action_values if model.architecture.actions and not model.symmetry else None
-        nbytes = sum(tensor.nbytes for tensor in model.tensors.values())
-        return Heuristic("learned", domain, function=evaluate, action_values=actions, nbytes=nbytes)
+        return torch_heuristic(domain, model, self.restored(domain, model, device), device)
 
     def require_device(self, device: str) -> None:
         if device != "cpu":
-            from heuristics.networks.modules import torch_device
+            from heuristics.networks.devices import torch_device
 
             torch_device(device)
             if self.compiled:
@@ -124,7 +115,7 @@ class Network(ABC):
                     f"the {self.kind} model runs on the CPU; device={device} is for torch models"
                 )
 
-    def require_same(self, domain: Domain, model: Model) -> None:  # noqa: B027
+    def require_same(self, domain: Domain, model: Model, device: str) -> None:  # noqa: B027
         """Raises InputError if the model shows that other code than this network's was trained."""
 
     def require_room(self, domain: Domain) -> None:

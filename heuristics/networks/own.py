@@ -17,8 +17,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from heuristics.networks.devices import require_working, seeded, torch_device
 from heuristics.networks.model import Architecture, Model
-from heuristics.networks.modules import seeded
+from heuristics.networks.modules import to_arrays
 from heuristics.networks.network import Network
 from search.domain import Array, Domain
 from search.errors import InputError
@@ -27,7 +28,8 @@ from search.user_code.fingerprint import fingerprint
 from search.user_code.loading import load_function, load_target
 
 _ENTRY = "make_network"
-_STATES, _OUTPUTS = "probe.states", "probe.outputs"
+_PROOF = _STATES, _OUTPUTS, _GPU_OUTPUTS = "probe.states", "probe.outputs", "probe.gpu_outputs"
+_GPU_ERROR = 0.03
 _SPARE_SEED = 2**32 - 1  # for copies, which must not start as a run does; torch keeps 32 bits of a seed
 
 
@@ -74,31 +76,33 @@ class Own(Network):
     def architecture(self, domain: Domain) -> Architecture:
         return super().architecture(domain)._replace(options=self.options)
 
-    def new_module(self, domain: Domain, outputs: int, move_cost: float = 1.0) -> nn.Module:
-        """Labels come from a copy that is made from the weights, so those must say all about the module."""
-        module, states = self._new(domain, outputs), _probes(domain)
-        values = _run(module.cpu().eval(), states)
-        tensors = {name: tensor.numpy() for name, tensor in module.state_dict().items()}
-        if not _agree(values, _run(self._loaded(domain, outputs, tensors), states)):
+    def new_module(
+        self, domain: Domain, outputs: int, move_cost: float = 1.0, device: str = "cpu"
+    ) -> nn.Module:
+        """A model is opened from the weights, so those must say all about the module."""
+        module, states = self._new(domain, outputs, device), _probes(domain)
+        twin = self._loaded(domain, outputs, to_arrays(module.state_dict()), device)
+        if not _agree(_run(module, states), _run(twin, states), exactly=device == "cpu"):
             raise InputError(
                 f"a copy of {self._name} with the same weights gives other values: it is random in "
                 "evaluation mode, or has a random tensor that needs register_buffer"
             )
         return module
 
-    def stored(self, domain: Domain, outputs: int, tensors: dict[str, Array]) -> dict[str, Array]:
-        """The weights, and the record that `restored` checks."""
-        states = _probes(domain)
-        return {**tensors, _STATES: states, _OUTPUTS: _run(self._loaded(domain, outputs, tensors), states)}
+    def proof(self, domain: Domain, module: nn.Module) -> dict[str, Array]:
+        states, on_cpu = _probes(domain), next(module.parameters()).is_cpu
+        return {_STATES: states, _OUTPUTS if on_cpu else _GPU_OUTPUTS: _run(module, states)}
 
-    def restored(self, domain: Domain, model: Model) -> nn.Module:
-        module = self._loaded(domain, model.architecture.outputs, model.tensors)
-        if not _agree(_run(module, model.tensors[_STATES]), model.tensors[_OUTPUTS]):
+    def restored(self, domain: Domain, model: Model, device: str = "cpu") -> nn.Module:
+        tensors = model.tensors
+        module = self._loaded(domain, model.architecture.outputs, tensors, device)
+        outputs = tensors[_OUTPUTS if _OUTPUTS in tensors else _GPU_OUTPUTS]
+        if not _agree(_run(module, tensors[_STATES]), outputs, device == "cpu" and _OUTPUTS in tensors):
             raise self._not_the_same("it gives other values")
         return module
 
-    def require_same(self, domain: Domain, model: Model) -> None:
-        self.restored(domain, model)
+    def require_same(self, domain: Domain, model: Model, device: str) -> None:
+        self.restored(domain, model, device)
 
     @cached_property
     def _source(self) -> Callable[..., Any]:
@@ -117,8 +121,8 @@ class Own(Network):
     def _name(self) -> str:
         return str(self.module) if isinstance(self.module, str | Path) else "the module"
 
-    def _new(self, domain: Domain, outputs: int) -> nn.Module:
-        """It is given int64 states, and its result is checked to be (count, outputs)."""
+    def _new(self, domain: Domain, outputs: int, device: str) -> nn.Module:
+        """On the device, in evaluation mode. It gets int64 states, and must give (count, outputs)."""
 
         def checked(_: nn.Module, inputs: tuple[Tensor], result: Any) -> Tensor:
             shape, wanted = tuple(getattr(result, "shape", ())), (len(inputs[0]), outputs)
@@ -136,20 +140,20 @@ class Own(Network):
             raise InputError(f"{self._name} cannot be copied: {error}") from error
         module.register_forward_pre_hook(lambda _, inputs: inputs[0].long())
         module.register_forward_hook(checked)
+        require_working(where := torch_device(device))
+        module.to(where).eval()
         if any(map(nn.parameter.is_lazy, module.parameters())):
-            _run(module.eval(), _probes(domain))
+            _run(module, _probes(domain))
         for parameter in module.parameters():
             if parameter.dtype == torch.bfloat16:
                 raise InputError(f"{self._name} has bfloat16 weights; keep float32, and use torch.autocast")
             parameter.data = parameter.data.contiguous()  # fused Adam pairs it with its gradient by address
         return module
 
-    def _loaded(self, domain: Domain, outputs: int, tensors: Mapping[str, Array]) -> nn.Module:
-        with seeded(_SPARE_SEED):
-            module = self._new(domain, outputs).cpu().eval()
-        weights = {
-            name: torch.from_numpy(t) for name, t in tensors.items() if name not in (_STATES, _OUTPUTS)
-        }
+    def _loaded(self, domain: Domain, outputs: int, tensors: Mapping[str, Array], device: str) -> nn.Module:
+        with seeded(_SPARE_SEED, torch_device(device)):
+            module = self._new(domain, outputs, device)
+        weights = {name: torch.from_numpy(t) for name, t in tensors.items() if name not in _PROOF}
         try:
             module.load_state_dict(weights)
         except RuntimeError as error:
@@ -164,10 +168,12 @@ def _probes(domain: Domain) -> Array:
     return domain.random_states(16, np.random.default_rng(0)).astype(np.int64)
 
 
-def _agree(values: Array, others: Array) -> bool:
-    return np.allclose(values, others, 1e-3, 1e-3, equal_nan=True)
+def _agree(values: Array, others: Array, exactly: bool) -> bool:
+    """A GPU may compute in 16 bits, with errors in proportion to the largest values."""
+    slack = 0.0 if exactly else _GPU_ERROR * abs(np.nan_to_num(others)).max()
+    return np.allclose(values, others, 1e-3, 1e-3 + slack, equal_nan=True)
 
 
 def _run(module: nn.Module, states: Array) -> Array:
     with torch.no_grad(), user_errors(True):
-        return module(torch.from_numpy(states)).numpy().copy()
+        return module(torch.from_numpy(states).to(next(module.parameters()).device)).cpu().numpy().copy()

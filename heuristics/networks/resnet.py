@@ -28,9 +28,16 @@ class ResNet(Network):
         if self.batch_size < 2 or self.blocks < 0:
             raise InputError("the resnet needs a model.batch_size of 2 or more, and model.blocks from 0 up")
 
-    def new_module(self, domain: Domain, outputs: int, move_cost: float = 1.0) -> nn.Module:
+    def new_module(
+        self, domain: Domain, outputs: int, move_cost: float = 1.0, device: str = "cpu"
+    ) -> nn.Module:
         cells, values = domain.rules.cells, domain.values
         return ResNetModule(cells, values, self.width, self.hidden, self.blocks, outputs).float()
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Cards before Ampere only emulate it, which is no faster than float32."""
+    return torch.cuda.get_device_capability(device)[0] >= 8
 
 
 def _layer(inputs: int, outputs: int) -> list[nn.Module]:
@@ -39,6 +46,8 @@ def _layer(inputs: int, outputs: int) -> list[nn.Module]:
 
 class ResNetModule(nn.Module):
     """One-hot (cell, value) -> `width` -> `hidden` -> two-layer residual blocks -> `outputs`."""
+
+    mixed_precision = True
 
     def __init__(self, cells: int, values: int, width: int, hidden: int, blocks: int, outputs: int) -> None:
         super().__init__()
@@ -50,10 +59,14 @@ class ResNetModule(nn.Module):
         )
         self.last = nn.Linear(hidden, outputs)
 
+    def inputs(self, states: Tensor) -> Tensor:
+        one_hot = self.first.new_zeros(*states.shape, self.values)
+        return one_hot.scatter_(2, states.long()[..., None], 1).flatten(1)
+
     def forward(self, states: Tensor) -> Tensor:
-        inputs = self.first.new_zeros(*states.shape, self.values).scatter_(2, states.long()[..., None], 1)
-        with torch.autocast("cuda", torch.bfloat16) if inputs.is_cuda else nullcontext():
-            units = self.stem(inputs.flatten(1) @ self.first)
+        mixed = self.mixed_precision and states.is_cuda and _has_bfloat16(states.device)
+        with torch.autocast("cuda", torch.bfloat16) if mixed else nullcontext():
+            units = self.stem(self.inputs(states) @ self.first)
             for block in self.blocks:
                 units = (units + block(units)).relu()
         return self.last(units.float())  # 16 bits cannot tell 50.1 from 50.2

@@ -1,6 +1,7 @@
 """What surrounds every search: its clock, its limits, the trivial cases, and the replay of its solution.
 
-The clock starts when the start has been checked, and stands still while a solution is.
+The clock starts when the start has been checked, and stands still while a solution is, and while the search
+waits for its turn on a GPU.
 """
 
 import math
@@ -22,6 +23,7 @@ from search.jit import compile_seconds
 from search.result import Improvement, Limits, Result, Status
 from search.rounding import cheaper, rounded_up
 from search.support.machine import MEGABYTE, free_megabytes
+from search.support.turns import waited_seconds
 
 T = TypeVar("T")
 _SURELY_FREE = 64 * MEGABYTE  # asking the system would cost more than a small search
@@ -61,7 +63,7 @@ class Run:
         self.improvements: list[Improvement] = []
         self._claimed = 0.0  # the greatest bound among them
         self._spares, self._borrowed = _spares.of(domain, heuristic), dict[Hashable, Any]()
-        self._compiling = 0.0
+        self._compiling, self._waiting, self._waited_before = 0.0, 0.0, waited_seconds()
         self._started = time.perf_counter() - self.compile_seconds
         self.h: float = heuristic.of_rows(rows).item()
         self._bound = max(bounds.item(), self.h if heuristic.admissible else 0.0)
@@ -97,7 +99,9 @@ class Run:
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self._started - self.compile_seconds
+        if threading.get_ident() == self._thread:
+            self._waiting = waited_seconds() - self._waited_before
+        return time.perf_counter() - self._started - self.compile_seconds - self._waiting
 
     def limit_reached(self, generated: int) -> Status | None:
         limits = self.limits

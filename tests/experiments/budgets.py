@@ -25,6 +25,8 @@ _NODES, _NODES_WITH_A_NETWORK = 5_000_000, 20_000
 
 
 def small(config):
+    if config.stage == "check":
+        config = replace(config, train=config.train | {"seconds": None, "steps": 1})
     if config.stage == "exhibit":
         return replace(config, first=2)
     if config.domain.get("name") == "sokoban" or (config.instances or "").startswith("boxoban"):

@@ -73,8 +73,8 @@ def broken(monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "name", "call"),
     [
-        ("small", "train.run.session.write_checkpoint", 1),
-        ("small", "train.run.session.write_checkpoint", 6),  # the last, after the curves' last points
+        ("small", "train.checkpoint.write_checkpoint", 1),
+        ("small", "train.checkpoint.write_checkpoint", 6),  # the last, after the curves' last points
         ("small", "train.run.session.calibrate", 1),
         ("small", "heuristics.networks.model.write_json", 1),  # between the weights and their manifest
         ("resnet", "train.run.learner.Learner.step", 20),
@@ -91,7 +91,7 @@ def test_a_run_broken_anywhere_ends_as_an_unbroken_one(kind, name, call, unbroke
 
 def test_a_finished_run_is_trained_further_and_nothing_is_lost(unbroken, broken, tmp_path, monkeypatch):
     whole, cut = (shutil.copytree(unbroken("small").parent, tmp_path / name) for name in ("whole", "cut"))
-    broken("train.run.session.write_checkpoint", 1, lambda: run(cut, steps=400))
+    broken("train.checkpoint.write_checkpoint", 1, lambda: run(cut, steps=400))
     broken("train.run.learner.Learner.step", 20, lambda: run(cut, steps=400))
     run(cut, steps=400)
     rates, step = [], Learner.step

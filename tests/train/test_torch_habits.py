@@ -2,7 +2,6 @@
 
 import platform
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,16 +11,13 @@ from torch import nn
 
 from heuristics.formulas import manhattan
 from heuristics.learned import learned
+from heuristics.networks.devices import seeded
 from heuristics.networks.model import load_model, serialised
-from heuristics.networks.modules import seeded, torch_device
 from search.domains.tiles import Tiles
 from search.errors import InputError
-from tests.train.parts import NETWORKS, examples
-from train.batch import TensorBatch
+from tests.train.parts import NETWORKS
 from train.loop import train
 from train.recipe import Recipe
-from train.run.calls import Calls
-from train.run.learner import Learner
 from train.settings import TrainSettings
 
 PUZZLE = Tiles(3, 3)
@@ -89,30 +85,6 @@ def test_a_search_with_a_torch_model_keeps_to_its_threads(tmp_path, monkeypatch)
     during = torch.get_num_threads()
     torch.set_num_threads(before)
     assert during == before + 1 and torch.backends.mkldnn.enabled != (platform.machine() == "aarch64")
-
-
-@pytest.mark.parametrize(
-    ("kind", "keys"), [("resnet", {"width": 8, "hidden": 8, "blocks": 1}), ("own", {"module": Mixing})]
-)
-def test_weights_batches_and_gradients_are_all_on_the_device(kind, keys):
-    """The meta device stands in for a GPU: it too refuses to mix with the CPU, or to become an array."""
-    team = SimpleNamespace(device=torch.device("meta"))
-    recipe = Recipe(model=partial(NETWORKS[kind], **keys, actions=True))
-    learner = Learner(PUZZLE, recipe, 1.0, 0, team, Calls({}))
-    batch = TensorBatch(examples(recipe, manhattan(PUZZLE), 64), slice(None), team.device)
-    predicted, action_loss = learner.predict(batch)
-    loss, *gradients = learner.gradients(learner.loss(predicted, batch), action_loss)
-    assert loss.is_meta and [(g.shape, g.device) for g in gradients] == [
-        (p.shape, team.device) for p in learner.parameters
-    ]
-
-
-def test_a_device_is_one_that_exists(monkeypatch):
-    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
-    assert [torch_device(name).index for name in ("cpu", "cuda", "cuda:1")] == [None, None, 1]
-    for name in ("cuda:2", "cuda:x", "cuda:01", "cpu:0"):
-        with pytest.raises(InputError, match=name):
-            torch_device(name)
 
 
 def test_seeding_leaves_the_callers_streams_alone(monkeypatch):

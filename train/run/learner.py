@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from heuristics.networks.model import Model
-from heuristics.networks.modules import seeded
+from heuristics.networks.devices import seeded, widest_float
+from heuristics.networks.modules import to_arrays
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.user_code.errors import raised
@@ -21,6 +21,7 @@ from train.checkpoint import Groups
 from train.distributed import ProcessGroup
 from train.recipe import Recipe
 from train.run.calls import Calls
+from train.run.snapshots import Snapshot, Snapshots
 
 _PLAIN = "plain"  # the part of an optimiser's state that is not tensors, as JSON
 
@@ -32,9 +33,10 @@ class Learner:
         self.domain, self.recipe, self.network, self.team = domain, recipe, recipe.network, team
         self.architecture = self.network.architecture(domain)
         with seeded(seed, team.device):
-            module = self.network.new_module(domain, self.architecture.outputs, move_cost)
+            module = self.network.new_module(domain, self.architecture.outputs, move_cost, str(team.device))
         self.module: Any = module
         module.to(team.device).train()
+        self.snapshots = Snapshots(domain, self.network, module, team.device)
         self.parameters: list[Tensor] = [each for each in module.parameters() if each.requires_grad]
         self.loss = calls.bound("loss", recipe.loss, domain=domain)
 
@@ -47,7 +49,7 @@ class Learner:
             self._full_rates = [group["lr"] for group in self.optimizer.param_groups]
         except (ValueError, TypeError, AttributeError) as error:
             raise self._unfit(error) from error
-        self.rate, self.losses, self.outputs = 0.0, list[float](), torch.zeros(1)
+        self.rate, self.losses, self.outputs = 0.0, list[Tensor](), torch.zeros(1)
 
     def set_rate(self, factor: float) -> None:
         for group, full in zip(self.optimizer.param_groups, self._full_rates, strict=True):
@@ -57,7 +59,7 @@ class Learner:
     def predict(self, batch: TensorBatch) -> tuple[Tensor, Tensor | None]:
         """The costs to go, and the squared error of the outputs for actions if there are any."""
         outputs = self.module(batch.states)
-        self.outputs, predicted = outputs.detach(), outputs[:, 0].double()
+        self.outputs, predicted = outputs.detach(), outputs[:, 0].to(widest_float(outputs.device))
         if self.architecture.residual:
             predicted = predicted + batch.bounds
         if not self.architecture.actions:
@@ -94,7 +96,7 @@ class Learner:
                 self.optimizer.step()
             except (TypeError, RuntimeError) as error:  # it wants a closure, or sparse gradients
                 raise self._unfit(error) from error
-        self.losses.append(loss.item())
+        self.losses.append(loss.reshape(()))  # reading it now would wait for a GPU
 
     def after_round(self, states: Array) -> bool:
         """Are all weights finite?"""
@@ -104,19 +106,18 @@ class Learner:
         self.team.follow(self.module)
         return all(parameter.detach().sum().isfinite() for parameter in self.parameters)
 
-    def snapshot(self) -> Model:
-        tensors = _to_arrays(self.module.state_dict())
-        return Model(self.architecture, self.network.stored(self.domain, self.architecture.outputs, tensors))
+    def snapshot(self) -> Snapshot:
+        return self.snapshots.of(self.module.state_dict())
 
     def state(self) -> Groups:
         state = self.optimizer.state_dict()["state"]
         flat = {f"{index}.{name}": value for index, values in state.items() for name, value in values.items()}
-        moments = _to_arrays({name: value for name, value in flat.items() if isinstance(value, Tensor)})
+        moments = to_arrays({name: value for name, value in flat.items() if isinstance(value, Tensor)})
         try:
             plain = json.dumps({name: value for name, value in flat.items() if name not in moments})
         except TypeError as error:
             raise self._unfit(error) from error
-        weights = _to_arrays({**dict(self.module.named_buffers()), **self.module.state_dict()})
+        weights = to_arrays({**dict(self.module.named_buffers()), **self.module.state_dict()})
         return {"learner": weights, "optimizer": moments | {_PLAIN: np.frombuffer(plain.encode(), np.uint8)}}
 
     def restore(self, groups: Groups) -> None:
@@ -134,7 +135,3 @@ class Learner:
 
     def _unfit(self, error: Exception) -> InputError:
         return InputError(f"optimizer={self.recipe.optimizer.name} cannot be used: {raised(error) or error}")
-
-
-def _to_arrays(tensors: Mapping[str, Tensor]) -> dict[str, Array]:
-    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}

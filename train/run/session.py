@@ -4,21 +4,22 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from heuristics.networks.devices import use_threads
 from heuristics.networks.model import Model
-from heuristics.networks.modules import use_threads
 from search.domain import Array, Domain
 from search.jit import compile_seconds, preparing
 from search.support.difference import differences
 from search.support.provenance import code_version, hardware
 from search.user_code.errors import user_errors
 from train.calibration import calibrate
-from train.checkpoint import write_checkpoint
+from train.checkpoint import checkpoint_writer
 from train.curves import Curves, write_settings
 from train.distributed import ProcessGroup
 from train.recipe import Recipe
@@ -57,7 +58,7 @@ class Session:
         recipe.network.require_device(self.device)
         domain.backward()  # a domain that has none says why, which no smaller network would mend
         settings = recipe.settings(domain, self.budgets, self.seed)
-        start = team.lead(lambda: plan(self.out, settings, anew, self._require_same))
+        start = team.lead(lambda: plan(self.out, settings, anew, partial(self._require_same, team)))
         if start.finished:
             return team.lead(lambda: self._begin(start, started))
         recipe.network.require_room(domain)
@@ -80,9 +81,9 @@ class Session:
                 replace(model, facts=record).save(self.out / MODEL)
         return team.lead(lambda: self.out / MODEL)  # the others have waited for this
 
-    def _require_same(self, tensors: dict[str, Array]) -> None:
+    def _require_same(self, team: ProcessGroup, tensors: dict[str, Array]) -> None:
         network = self.recipe.network
-        network.require_same(self.domain, Model(network.architecture(self.domain), tensors))
+        network.require_same(self.domain, Model(network.architecture(self.domain), tensors), str(team.device))
 
     def _try(self, run_round: Round, pool: Executor, team: ProcessGroup) -> str | None:
         alone = ProcessGroup(str(team.device), alone=True)
@@ -114,25 +115,24 @@ class Session:
         def save() -> None:
             groups, counts = training.state()
             facts.update(counts, seconds=budget.seconds, where=where, events=curves.sizes(), best=best.facts)
-            write_checkpoint(self.out / CHECKPOINT, groups | {"best": best.tensors}, facts)
+            write(groups | {"best": best.tensors}, facts)
 
         reported = None
-        for scalars, is_candidate, details in run_rounds(training, run_round, self.budgets, budget, save):
-            curves.add(training.step, scalars)
-            network = training.learner.snapshot()
-            scalars |= curves.validate(
-                "validation", training.step, training.heuristic(network), details=details
-            )
-            progress(_LINE.format(**scalars, seconds=budget.seconds, step=training.step))
-            if is_candidate:
-                best.consider(training.step, scalars["greedy_solve_rate"], network.tensors)
-            if training.frozen_at < training.checked_at != reported:
-                reported = training.checked_at
-                progress(self._not_renewed(training))
+        with checkpoint_writer(self.out / CHECKPOINT) as write:
+            for scalars, is_candidate, details in run_rounds(training, run_round, self.budgets, budget, save):
+                curves.add(training.step, scalars)
+                network = training.learner.snapshot()
+                scalars |= curves.validate("validation", training.step, network.heuristic, details=details)
+                progress(_LINE.format(**scalars, seconds=budget.seconds, step=training.step))
+                if is_candidate:
+                    best.consider(training.step, scalars["greedy_solve_rate"], network.model().tensors)
+                if training.frozen_at < training.checked_at != reported:
+                    reported = training.checked_at
+                    progress(self._not_renewed(training))
         if training.step and not training.checked_at and training.step > training.round_steps:
             progress(self._not_renewed(training))
 
-        model, kept_step = training.learner.snapshot(), training.step
+        model, kept_step = training.learner.snapshot().model(), training.step
         if best.beats_latest:
             model, kept_step = replace(model, tensors=best.tensors), best.step
             progress(_DECLINE.format(**best.facts))

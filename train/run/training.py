@@ -7,13 +7,14 @@ on torch's threads or a GPU, and their states are drawn a round ahead. Processes
 import math
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
+from copy import deepcopy
 from typing import Any, TypeVar
 
 import numpy as np
+import torch
 
+from heuristics.networks.devices import seeded
 from heuristics.networks.model import Model
-from heuristics.networks.modules import seeded
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
@@ -24,6 +25,7 @@ from train.optimizers import rate_factor
 from train.recipe import Recipe
 from train.run.calls import Calls
 from train.run.learner import Learner
+from train.run.snapshots import Snapshot
 from train.run.stream import Scale, Stream
 from train.settings import TrainSettings
 
@@ -74,8 +76,8 @@ class Training:
     def heuristic(self, model: Model) -> Heuristic:
         return self.recipe.network.heuristic(self.domain, model, str(self.team.device))
 
-    def freeze(self, model: Model) -> None:
-        self.frozen_model, self.frozen, self.frozen_at = model, self.heuristic(model), self.step
+    def freeze(self, snapshot: Snapshot) -> None:
+        (self.frozen, self._frozen_model), self.frozen_at = snapshot, self.step
 
     def in_threads(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         others = [self.pool.submit(function, item) for item in items[1:]]
@@ -86,7 +88,8 @@ class Training:
         if self.recipe.network.compiled:
             return self.in_threads(labelled, streams)
         batch = labelled(streams[0]) if self._upcoming is None else self._upcoming()
-        if self.team.device.type == "cpu":  # drawing while it fits would take twice the threads allowed
+        # Drawing while it fits would double the CPU's threads, and mps is not safe in threads.
+        if self.team.device.type != "cuda":
             upcoming = labelled(streams[0])
             self._upcoming = lambda: upcoming
         else:
@@ -107,7 +110,7 @@ class Training:
                 self.step, self.states = self.step + 1, self.states + self.share * self.all_streams
                 if is_over():
                     break
-        self.loss = float(np.mean(self.learner.losses))
+        self.loss = float(np.mean(torch.stack(self.learner.losses).tolist()))
 
     def shares(self, batches: Sequence[Batch], number: int) -> list[TensorBatch]:
         """Each thread's, for that step of the round."""
@@ -136,19 +139,21 @@ class Training:
         return settings.refresh_loss is None or self.loss < settings.refresh_loss
 
     def state(self) -> tuple[Groups, dict[str, Any]]:
-        """With the samplers of every process."""
+        """Arrays that will not change, with the samplers of every process."""
         # The next round comes first, so that the sampler is at rest.
-        ours = {f"upcoming{name}": self._upcoming().arrays for name in self.streams if self._upcoming}
+        ours = {
+            f"upcoming{name}": deepcopy(self._upcoming().arrays) for name in self.streams if self._upcoming
+        }
         ours |= {f"sampler{name}": stream.state() for name, stream in self.streams.items()}
         samplers = {name: group for theirs in self.team.gather(ours) for name, group in theirs.items()}
         counts = {name: getattr(self, name) for name in ("step", "states", "checked_at", "frozen_at")}
-        return {**self.learner.state(), "frozen": self.frozen_model.tensors, **samplers}, counts
+        return {**self.learner.state(), "frozen": self._frozen_model().tensors, **samplers}, counts
 
     def restore(self, groups: Groups, facts: dict[str, Any]) -> None:
         """With another number of streams, the samplers start afresh."""
         self.step, self.states, self.checked_at = facts["step"], facts["states"], facts["checked_at"]
         self.began = max((leg["steps"] for leg in facts.get("earlier", ())), default=0)
-        self.freeze(replace(self.frozen_model, tensors=groups["frozen"]))
+        self.freeze(self.learner.snapshots.restored(groups["frozen"]))
         self.frozen_at = facts.get("frozen_at", self.checked_at)
         self.learner.restore(groups)
         for name, stream in self.streams.items():

@@ -59,6 +59,8 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "seconds": ("seconds", _three_digits),
     "build_seconds": ("build seconds", _three_digits),
     "bytes": ("bytes", count),
+    **{f"{work}_per_second": (f"{work}/s", count) for work in ("trained", "evaluated", "generated")},
+    **{f"{what}_error": (f"{what} error", "{:.2g}".format) for what in ("value", "gradient")},
     "pairs": ("instances", count),
     "outcomes": ("cheaper / tied / dearer", str),
     "cost_difference": ("cost difference", "{:+z,.2f}".format),

@@ -39,7 +39,9 @@ class Small(Network):
         if not 0 <= self.weight_decay < float("inf"):
             raise InputError(f"model.weight_decay is at least 0, not {self.weight_decay}")
 
-    def new_module(self, domain: Domain, outputs: int, move_cost: float = 1.0) -> "nn.Module":
+    def new_module(
+        self, domain: Domain, outputs: int, move_cost: float = 1.0, device: str = "cpu"
+    ) -> "nn.Module":
         from heuristics.networks.small.module import SmallModule
 
         # Half of the blocks mirror the other half, so their number must be even. Actions have no mirror.
