@@ -3,5 +3,6 @@ heuristic:
   - {name: exact}
 
 search:
+  - {name: astar, weight: 5, batch_size: 1000, when: {heuristic: deepcubea, named: false}}
   - {name: beam, width: 3000, when: {heuristic: learned, size: 5}}
   - {name: idastar, when: {heuristic: [exact, pdb, max]}}

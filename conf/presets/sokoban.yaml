@@ -4,4 +4,5 @@ heuristic:
 
 # Chosen on boxoban-held-out. Wide batches buy short solutions with fewer nodes than low weights do.
 search:
+  - {name: astar, weight: 1.25, batch_size: 1, when: {heuristic: deepcubea, named: false}}
   - {name: astar, weight: 1.2, batch_size: 100, when: {heuristic: learned, named: false}}

@@ -5,6 +5,8 @@ heuristic:
   - {name: max, parts: [linear_conflict, gaschnig]}
 
 search:
+  - {name: astar, weight: 1.667, batch_size: 20000, when: {heuristic: deepcubea, rows: 7, named: false}}
+  - {name: astar, weight: 1.25, batch_size: 20000, when: {heuristic: deepcubea, named: false}}
   - {name: beam, width: 256, when: {heuristic: learned, rows: 3, cols: 3}}
   - {name: beam, width: 5000, taper: 1.5, when: {heuristic: learned, rows: 4, cols: 4}}
   - {name: beam, width: 42000, taper: 1.5, when: {heuristic: learned, rows: 5, cols: 5}}

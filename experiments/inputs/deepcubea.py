@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy._core.multiarray import _reconstruct, scalar
 
+from search.domains.cube.geometry import DEEPCUBEA_FACES, DEEPCUBEA_STICKERS
 from search.errors import InputError
 
 
@@ -20,14 +21,12 @@ class _BoardState:
 
 
 class _CubeState:
-    """DeepCubeA numbers the stickers of the faces U, D, L, R, B, F, each in columns from the bottom left."""
+    """`colors` says of each sticker where it belongs."""
 
     colors: Any
 
     def __str__(self) -> str:
-        order = "UDLRBF"
-        faces = np.rot90(np.array(list(order))[self.colors // 9].reshape(6, 3, 3), axes=(1, 2))
-        return "".join(faces[[order.index(face) for face in "URFDLB"]].ravel())
+        return "".join(DEEPCUBEA_FACES[home // 9] for home in self.colors[DEEPCUBEA_STICKERS])
 
 
 class DeepCubeUnpickler(pickle.Unpickler):

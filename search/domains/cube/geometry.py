@@ -14,6 +14,11 @@ from search.domain import Array
 FACES = "URFDLB"
 SLOTS = 24
 OPPOSITE = dict(zip(FACES, "DLBURF", strict=True))
+# DeepCubeA's number for each facelet. It has the faces in this order, each in columns from the bottom left.
+DEEPCUBEA_FACES = "UDLRBF"
+DEEPCUBEA_STICKERS = np.rot90(np.arange(54).reshape(6, 3, 3), axes=(1, 2))[
+    [DEEPCUBEA_FACES.index(face) for face in FACES]
+].ravel()
 
 _NORMAL = dict(
     zip(FACES, np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1]] * 2) * np.repeat([[1], [-1]], 3, 0), strict=True)
