@@ -62,7 +62,9 @@ def quantise(domain: Domain, model: Model) -> Weights:
         rows, bias = rows - implied[:, None], bias + implied.sum(axis=0, dtype=np.int16)
     step = np.maximum(abs(tensors["second.weight"]).max(axis=1), 1e-12) / 127
     second = np.rint(tensors["second.weight"] / step[:, None]).astype(np.int8)
-    second_bias = tensors["second.bias"] - tensors["second.weight"] @ tensors["centre"]
+    # One term after another: the order of a matrix product's sums depends on the processor.
+    centred = np.cumsum(tensors["second.weight"] * tensors["centre"].astype(np.float64), axis=1)[:, -1]
+    second_bias = tensors["second.bias"] - centred
     scale = float(tensors["scale"])
     units = np.stack([step / 127, second_bias]).reshape(2, -1, 4).transpose(1, 0, 2)
     return Weights(
