@@ -27,7 +27,7 @@ from train.settings import TrainSettings
 
 SECONDS = 10.0  # of training with each network, if no budget is given
 _FIRST_STEPS, _COMPARED, _BATCH, _NODES = 8, 500, 10_000, 200_000
-# As shares of the CPU's. Those of bfloat16 are about a tenth of these, and a fault gives about 1.
+# As shares of the CPU's. They leave room for bfloat16, and a fault gives about 1.
 MOST_ERRORS = {"value_error": 0.05, "gradient_error": 0.25}
 
 
