@@ -43,6 +43,10 @@ class Lab:
         self._keys = {"domain": domain, **keys}
         self._config("solve", {})  # so that a bad key fails here
 
+    def __fingerprint__(self) -> tuple[Any, ...]:
+        """What a user's function that names this lab depends on. Its seed and folders would split rows."""
+        return self.domain, self._keys.get("heuristic")
+
     @cached_property
     def domain(self) -> Domain:
         with fresh_imports(self._source.code_folders):

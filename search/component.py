@@ -19,7 +19,7 @@ from search.user_code.fingerprint import HSTAR, fingerprint
 
 # The annotation `Annotated[..., NOT_A_SETTING]` marks an option that changes no result.
 NOT_A_SETTING = "not a setting"
-_DEPENDENCIES = ("torch", "numpy", "numba", "builtins")
+_DEPENDENCIES = ("torch", "numpy", "numba")
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,10 @@ class Component:
 
     @property
     def _package(self) -> str:
-        """Empty for an object that can be called, which may hold anything."""
+        """Empty for an object that can be called, which may hold anything, and for what `exec` defined."""
         is_definition = inspect.isfunction(self.target) or inspect.isclass(self.target)
-        return str(self.target.__module__).partition(".")[0] if is_definition else ""
+        module = self.target.__module__ if is_definition else None
+        return module.partition(".")[0] if module and module != "builtins" else ""
 
     @property
     def _deciding(self) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from hydra._internal.hydra import Hydra
 
 from experiments.cli.command import Command
 from experiments.cli.flags import new_parser
-from experiments.config import COMPONENTS, Config, Source
+from experiments.config import Config, Source
 from experiments.config.loader import Loader, short_errors
 from experiments.config.overrides import to_overrides
 from experiments.config.resolver import Resolver
-from experiments.stages.catalogue import STAGES, keys_read_by
+from experiments.stages.catalogue import STAGES
 from experiments.sweeps.launchers import settings_of
 from experiments.terminal import say
 from search.user_code.loading import fresh_imports
@@ -41,10 +41,9 @@ def _source(flags: Namespace) -> Source:
 
 def _resolved(config: Config) -> dict[str, object]:
     """The keys that its stage reads, with the presets and defaults that it would fill in."""
-    resolver, keys = Resolver.of(config), keys_read_by(config.stage)
     with fresh_imports(config.source.code_folders):
-        resolver.used = {group: resolver[group] for group in keys if group in COMPONENTS}
-    return resolver.resolved(keys)
+        (resolver := Resolver.of(config)).for_stage()
+    return resolver.resolved()
 
 
 def _show(values: dict[str, object]) -> None:

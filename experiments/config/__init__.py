@@ -12,6 +12,7 @@ from omegaconf import OmegaConf
 from platformdirs import user_cache_path
 
 from experiments import CONF
+from experiments.options import unknown
 from search.errors import InputError
 from search.support.machine import allowed_cores
 
@@ -130,6 +131,8 @@ class Config:
         for key, value in counts.items():
             if value is not None and not value > 0:
                 raise InputError(f"{key} must be above 0, not {value}")
+        for key in self.trained.keys() - (known := defaults()["trained"]):
+            raise unknown("key", f"trained.{key}", [f"trained.{name}" for name in known])
         if self.seed < 0:
             raise InputError(f"seed must be 0 or more, not {self.seed}")
 

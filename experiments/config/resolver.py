@@ -17,6 +17,7 @@ from experiments.config.presets import NOT_KEYS, chosen_keys, completed, is_buil
 from experiments.inputs.domains.python_domain import identified
 from experiments.inputs.instances import implied_keys
 from experiments.options import convert
+from experiments.stages.catalogue import keys_read_by
 from search.component import Component
 from search.domain import Domain
 from search.errors import InputError
@@ -101,6 +102,11 @@ class Resolver:
     def _component(self, group: str, keys: Group) -> Component:
         values, known = self._interpolated({group: keys})[group], keys_of(group, keys)
         options = {key: value for key, value in values.items() if key not in NOT_KEYS}
+        for key in known.keys() & keys.keys() & {*NOT_KEYS}:
+            if key != "name" or keys[key] not in self._loader.get_group_options(group):
+                raise InputError(
+                    f"{group}.{key} is hstar's own key, so rename that parameter of your function"
+                )
         for key, parameter in known.items():
             kind, value = parameter.annotation, options.get(key)
             if kind is Heuristic or (kind == Heuristic | None and value is not None):
@@ -126,9 +132,13 @@ class Resolver:
                     options[key] = default(self.domain)
         return replace(component, options=options)
 
-    def resolved(self, keys: Sequence[str]) -> dict[str, Any]:
-        """A config that needs no other file, of those `keys` and the components that were asked for."""
-        plain = self.values(*(key for key in keys if key not in GROUPS))
+    def for_stage(self) -> list[Component]:
+        """All that the job's stage reads."""
+        return [self[group] for group in keys_read_by(self._tree["stage"]) if group in COMPONENTS]
+
+    def resolved(self) -> dict[str, Any]:
+        """A config that needs no other file, of the stage's keys and the components that were asked for."""
+        plain = self.values(*(key for key in keys_read_by(self._tree["stage"]) if key not in GROUPS))
         plain |= {key: False for key in ("overwrite", "retrain") if key in plain}
         return json.loads(json.dumps({"stage": self._tree["stage"], **self.used, **plain}, default=_plain))
 

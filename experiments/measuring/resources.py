@@ -16,18 +16,21 @@ from search.domain import Array
 from search.errors import InputError
 from search.heuristic import Heuristic
 from search.support.files import digest
-from search.user_code.fingerprint import is_own
+from search.user_code.fingerprint import fingerprint, is_own
 
 
 def table_resources(config: Config, *components: Component) -> dict[str, Any]:
     """The keyword arguments of whatever builds a table. One that a user's code builds is known by that."""
 
+    progress = occasional()
+
     def source(spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, float]:
         own = [part.settings for component in components for part in component.walk() if part.is_users]
         is_theirs = own and is_own(getattr(build, "func", build))
-        return Store(config.store).table(spec | {"code": digest(own)} if is_theirs else spec, build)
+        code = {"code": digest([own, fingerprint(build, within=(progress,))])} if is_theirs else {}
+        return Store(config.store).table(spec | code, build)
 
-    return {"source": source, "threads": config.cores, "progress": occasional()}
+    return {"source": source, "threads": config.cores, "progress": progress}
 
 
 def resources(config: Config, resolver: Resolver, *components: Component) -> dict[str, Any]:

@@ -11,12 +11,12 @@ import yaml
 from experiments.config import Config
 from experiments.config.overrides import escaped
 from experiments.config.resolver import Resolver
-from experiments.stages.catalogue import keys_read_by
 from experiments.storage.files import folder_name, keep_aside, write_text
 from experiments.storage.identity import Settings, changed_settings
 from experiments.storage.manifests import FORMAT, SUFFIX, altered_outputs, throughout
 from experiments.storage.store import locked
 from experiments.terminal import say, warn
+from search.component import Component
 from search.errors import InputError
 from search.support.files import OtherFormat, checksum, digest, read_manifest, remove_drafts, write_json
 from search.support.machine import peak_megabytes
@@ -24,6 +24,8 @@ from search.support.provenance import code_version, hardware, same_code
 from search.user_code.reads import Reads, altered, watching_reads
 
 _RERUN = "# The resolved config of this run. To run it again: hstar {} --config-path THIS_FOLDER"
+# By the code that `Lab` was given. It stays in memory, where a cache may spare it a second reading.
+_read_before: dict[str, dict[str, str]] = {}
 
 
 class Checked(Exception):
@@ -54,6 +56,7 @@ class RunFolder:
         self._sealed: list[Path] = []
         self._manifest: dict[str, Any] = {}
         self._reads: Reads | None = None
+        self._read_before: dict[str, str] = {}
 
     @property
     def manifest(self) -> Path:
@@ -91,6 +94,10 @@ class RunFolder:
             self.replacing |= fresh
             if self._has_users_code:
                 self._reads = stack.enter_context(watching_reads([self.folder, self.config.store]))
+                if held := [part.settings for part in self._users_parts if not part.origin]:
+                    self._read_before = _read_before.setdefault(
+                        digest([held, self.settings.get("domain")]), {}
+                    )
             try:
                 yield
             except BaseException:
@@ -98,6 +105,7 @@ class RunFolder:
                 raise
             finally:
                 self._seal()
+                self._read_before.update(self._reads.checksums if self._reads else {})
 
     def skips(self) -> bool:
         """Inside `claim`: whether this is a job of a sweep, and was finished before."""
@@ -135,10 +143,13 @@ class RunFolder:
         self._manifest = (self._manifest or self.earlier) | {"settings": self.settings, **facts}
 
     @property
+    def _users_parts(self) -> list[Component]:
+        return [part for each in self._resolver.used.values() for part in each.walk() if part.is_users]
+
+    @property
     def _has_users_code(self) -> bool:
-        parts = (part for component in self._resolver.used.values() for part in component.walk())
         return (
-            any(part.is_users for part in parts)
+            bool(self._users_parts)
             or "_code_" in str(self.settings)
             or "code" in self.settings.get("domain", {})
         )
@@ -188,7 +199,7 @@ class RunFolder:
 
     def _write_manifest(self, **more: Any) -> None:
         kept = {} if self.replacing else self.earlier.get("reads", {})
-        reads = kept | (self._reads.checksums if self._reads else {})
+        reads = kept | self._read_before | (self._reads.checksums if self._reads else {})
         manifest = {"peak_mb": peak_megabytes()} | self._manifest | more | ({"reads": reads} if reads else {})
         if manifest != self.earlier or not self.manifest.exists():
             write_json(self.manifest, manifest)
@@ -198,7 +209,7 @@ class RunFolder:
         head, path = _RERUN.format(stage := self.config.stage), self.folder / ".hydra" / "config.yaml"
         if path.exists() and not path.read_bytes().startswith(head.encode()):
             head, path = f"{head} --config-name {stage}", path.with_stem(stage)
-        values = self._resolver.resolved(keys_read_by(stage))
+        values = self._resolver.resolved()
         if folders := self.config.source.folders:  # where the user's targets are
             values["hydra"] = {"searchpath": [f"file://{folder}" for folder in folders]}
         write_text(path, f"{head}\n{yaml.safe_dump(escaped(values), sort_keys=False, allow_unicode=True)}")

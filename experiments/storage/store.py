@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,6 +18,7 @@ from search.domain import Array
 from search.errors import InputError
 from search.support.files import OtherFormat, checksum, digest, naming, read_manifest, write_json
 from search.support.provenance import code_version, hardware, same_code
+from search.user_code.reads import altered, note_read, watching_reads
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -41,7 +42,8 @@ class Store:
         """The folder and manifest for `spec`, which holds every setting that affects the result.
 
         `build` fills a temporary folder and returns the seconds that it worked. A rename then publishes the
-        folder, so a killed build leaves nothing that would be trusted. A damaged entry is built again.
+        folder, so a killed build leaves nothing that would be trusted. A damaged entry is built again,
+        and so is one whose `code` read a file that has changed.
         """
         folder = self.root / _TABLES / digest({"format": FORMAT, "spec": spec})
         if manifest := _sound_manifest(folder, spec):
@@ -50,7 +52,7 @@ class Store:
             if manifest := _sound_manifest(folder, spec):
                 return folder, manifest
             if folder.exists():
-                warn(f"{folder} is damaged; building it again")
+                warn(f"{folder} is damaged or out of date; building it again")
                 shutil.rmtree(folder)
             temporary = folder.with_suffix(".building")
             shutil.rmtree(temporary, ignore_errors=True)
@@ -73,6 +75,8 @@ class Store:
             return seconds
 
         folder, manifest = self.get_or_build(spec, save)
+        for path in manifest.get("reads", ()):  # the run depends on them, whoever built the table
+            note_read(path, importing=True)
         if not same_code([manifest["code_version"], code_version()]):
             warn(
                 f"Reusing a table that hstar {manifest['code_version']} built. "
@@ -120,7 +124,8 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def _build(folder: Path, spec: dict[str, Any], build: Callable[[Path], float]) -> dict[str, Any]:
-    seconds = build(folder)
+    with watching_reads([folder.parent]) if "code" in spec else nullcontext() as reads:
+        seconds = build(folder)
     manifest = {
         "format": FORMAT,
         "spec": spec,
@@ -128,7 +133,7 @@ def _build(folder: Path, spec: dict[str, Any], build: Callable[[Path], float]) -
         "checksums": {file.name: checksum(file) for file in folder.iterdir()},
         "code_version": code_version(),
         "hardware": hardware(),
-    }
+    } | ({"reads": reads.checksums} if reads else {})
     write_json(folder / MANIFEST, manifest)
     return manifest
 
@@ -139,7 +144,8 @@ def _sound_manifest(folder: Path, spec: dict[str, Any]) -> dict[str, Any] | None
         manifest = read_manifest(folder / MANIFEST, FORMAT)
         listed = manifest["checksums"]
         whole = listed and listed == {name: checksum(folder / name) for name in listed}
-        return manifest if whole and digest(manifest["spec"]) == digest(spec) else None
+        is_current = digest(manifest["spec"]) == digest(spec) and not altered(manifest.get("reads", {}))
+        return manifest if whole and is_current else None
     except OtherFormat:
         raise
     except (FileNotFoundError, KeyError, InputError):

@@ -17,6 +17,7 @@ from experiments.config import TRAINING_KEYS, Config, as_words
 from experiments.config.composition import Composer
 from experiments.config.overrides import top_key
 from experiments.config.resolver import Resolver
+from experiments.inputs.instances import load_instances
 from experiments.running import run_stage
 from experiments.stages.catalogue import keys_read_by
 from experiments.storage.files import folder_name
@@ -26,6 +27,7 @@ from experiments.sweeps.launchers import Launcher
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.files import digest
+from search.user_code.errors import user_errors
 from search.user_code.loading import fresh_imports
 
 Typed = dict[str, str]
@@ -62,6 +64,8 @@ class Sweep:
     def run(self, launcher: Launcher, callbacks: Any = None) -> None:
         jobs, failures = [job for phase in self.phases for job in phase], dict[Path, tuple[Job, str]]()
         root = Path(os.path.commonpath([job.root for job in jobs]))
+        for phase in self.phases[1:]:
+            _require_one_valid(phase)
         for job in jobs:
             job.runner = callbacks and callbacks.around
             job.plan()
@@ -116,6 +120,12 @@ class Sweep:
         typed, also = self.typed | point, also if "instances" in point else (*also, "instances")
         if len(self.stages) == 1:
             return typed
+        if (
+            stage == "evaluate"
+            and "solve" in self.stages
+            and typed.get("instances", "").startswith("random:")
+        ):
+            typed = {k: text for k, text in typed.items() if k not in ("instances", "first")}  # no optima
         return {key: text for key, text in typed.items() if reads(stage, key) or top_key(key) in also}
 
     def _job(self, stage: str, typed: Typed) -> Job:
@@ -139,6 +149,23 @@ class Sweep:
 def reads(stage: str, key: str) -> bool:
     """An experiment's file may set any key."""
     return top_key(key) in (*keys_read_by(stage), "experiment")
+
+
+def _require_one_valid(jobs: Sequence[Job]) -> None:
+    """A slip in the keys of a later stage must not wait for hours of training, nor set a model aside."""
+    errors = []
+    for config in (job.config for job in jobs if not job.error):
+        try:
+            with fresh_imports(config.source.code_folders), user_errors(True):
+                resolver = Resolver.of(config)
+                resolver.for_stage()
+                if config.stage == "solve" or (config.stage == "evaluate" and config.instances):
+                    load_instances(config, resolver.domain)
+            return
+        except InputError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
 
 
 def _words_digest(typed: Mapping[str, str]) -> str:

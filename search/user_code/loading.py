@@ -6,6 +6,7 @@ another folder, would then reach the next job. So the user's modules are put awa
 
 import linecache
 import pkgutil
+import secrets
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,11 +17,14 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
+from unittest.mock import patch
 
 from search.errors import InputError
 from search.user_code.errors import is_library, raised, user_errors
 from search.user_code.reads import note_read
+from search.user_code.source import effects_of
 
+DRAWN_SEEDS: set[int] = set()  # that numpy chose for the generators which a module made without one
 _current: ContextVar["_Imports | None"] = ContextVar("imports", default=None)
 
 
@@ -73,6 +77,18 @@ class _FromSource(SourceFileLoader):
         note_read(self.path, importing=True)
         linecache.cache.pop(self.path, None)
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """Notes what a fingerprint could not tell from the module's values."""
+        with patch("numpy.random.bit_generator.randbits", _drawn_seed):
+            super().exec_module(module)
+        if effects := effects_of(self.get_data(self.path)):
+            vars(module)["__effects__"] = effects
+
+
+def _drawn_seed(bits: int) -> int:
+    DRAWN_SEEDS.add(seed := secrets.randbits(bits))
+    return seed
 
 
 class _Imports:

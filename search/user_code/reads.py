@@ -31,7 +31,7 @@ class Reads:
 
     @property
     def checksums(self) -> dict[str, str]:
-        """By each file's path as it was given, of what was in it when it was first read."""
+        """By each file's `portable` path, of what was in it when it was first read."""
         return {path: each for path, each in self.read.items() if os.path.abspath(path) not in self.written}
 
 
@@ -51,17 +51,24 @@ def altered(checksums: dict[str, str]) -> list[str]:
     return [path for path, was in checksums.items() if not is_users(path) or checksum(Path(path)) != was]
 
 
+def portable(path: str | Path) -> str:
+    """From the working folder if it lies below that, so that a copy of a project goes by its own files."""
+    whole, here = Path(os.path.abspath(path)), Path.cwd()
+    return (whole.relative_to(here) if whole.is_relative_to(here) else Path(path)).as_posix()
+
+
 def note_read(path: str, *, importing: bool = False, writing: bool = False) -> None:
     if not _watching or getattr(_thread, "busy", False):
         return
-    reads, _thread.busy = _watching[-1], True
+    _thread.busy = True
     try:
-        if is_library(path) or any(map(Path(path).resolve().is_relative_to, reads.ignored)):
-            return
-        if writing:
-            reads.written.add(os.path.abspath(path))
-        elif path not in reads.read and is_users(path) and (importing or _asked_by_user(reads)):
-            reads.read[path] = checksum(Path(path))
+        for reads in _watching:
+            if is_library(path) or any(map(Path(path).resolve().is_relative_to, reads.ignored)):
+                continue
+            if writing:
+                reads.written.add(os.path.abspath(path))
+            elif portable(path) not in reads.read and is_users(path) and (importing or _asked_by_user(reads)):
+                reads.read[portable(path)] = checksum(Path(path))
     finally:
         _thread.busy = False
 

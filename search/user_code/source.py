@@ -19,6 +19,18 @@ def source_of(code: CodeType) -> list[str]:
     return list(map(ast.unparse, by_line[code.co_firstlineno])) if code in loaded else []
 
 
+def effects_of(text: bytes) -> list[str]:
+    """A module's statements that change something outside it, such as `torch.manual_seed(0)`."""
+
+    def is_effect(node: ast.stmt) -> bool:
+        if isinstance(node, ast.Assign):
+            return any(isinstance(target, ast.Attribute) for target in node.targets)
+        return isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+
+    statements = map(ast.unparse, filter(is_effect, ast.parse(text).body))
+    return [each for each in statements if not each.startswith(("print(", "sys.path."))]
+
+
 @lru_cache(maxsize=64)
 def _definitions(text: str) -> tuple[set[CodeType], dict[int, list[ast.AST]]]:
     by_line: dict[int, list[ast.AST]] = defaultdict(list)

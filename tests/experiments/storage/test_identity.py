@@ -317,3 +317,65 @@ def test_a_killed_worker_of_a_report_is_an_error(hstar, attempt, monkeypatch):
     hstar("solve -m heuristic=manhattan instances=random:1,random:2 out=runs")
     monkeypatch.setattr("experiments.reporting.contents.pictures", lambda section: __import__("os")._exit(9))
     assert "a process of the report was killed" in attempt("report threads=2").err
+
+
+def test_a_copy_of_a_project_goes_by_its_own_files(project, hstar, attempt, monkeypatch, tmp_path_factory):
+    edit("mine.py", '"table.txt"', '__file__.replace("mine.py", "table.txt")')
+    hstar(command := f"{SOLVE} out=o")
+    monkeypatch.chdir(shutil.copytree(".", tmp_path_factory.mktemp("copy") / "project"))
+    assert "Keeping 1 of 1" in hstar(command)
+    edit("table.txt", "0", "7")
+    assert "the file table.txt has changed" in attempt(command).err
+
+
+@pytest.mark.parametrize("build", ["lambda: np.loadtxt('table.txt')[None]", "lambda t=table: t[None]"])
+def test_a_users_stored_table_follows_the_files_that_it_came_from(project, hstar, table, build):
+    stored = f"table = source({{'own': 1}}, {build})[0][0]\n    return Heuristic"
+    edit(
+        "mine.py",
+        'return Heuristic("own", domain, function=values',
+        f'{stored}("own", domain, function=values',
+    )
+    edit("mine.py", "extra=0", "source, extra=0")
+    hstar(f"{SOLVE} out=first")
+    edit("table.txt", "0", "7")
+    hstar(f"{SOLVE} out=second")
+    assert [table(f"{out}/results.csv")[0]["h"] for out in ("first", "second")] == ["2", "9"]
+
+
+def test_a_notebooks_seeds_share_a_row_though_it_names_its_lab_and_caches_a_file(project, lab):
+    cell = """
+import functools, numpy as np
+@functools.cache
+def offset():
+    return np.loadtxt("table.txt")
+def mine(states):
+    return (states != lab.domain.goal).sum(axis=1) + offset()
+for seed in range(2):
+    lab = Lab(seed=seed)
+    for again in range(2):
+        lab.solve(heuristic=mine, search="astar", instances="one.txt", out=f"runs/{seed}")
+"""
+    exec(cell, {"Lab": lab})
+    assert list(lab().report().seeds) == ["0, 1"]
+
+
+@pytest.mark.parametrize(
+    "slip", ["search.widht=3", "heuristic.modle=a", "instances=none.csv", "trained.modle=a"]
+)
+def test_a_slip_in_a_later_stage_stops_a_chain_before_it_trains(attempt, slip):
+    outcome = attempt(f"train,solve -m {TINY} seed=0,1 train.steps=1 instances=random:1 retrain=true {slip}")
+    assert outcome.status == 1 and outcome.err.count("\n") == 1 and not Path("runs").exists()
+
+
+def test_random_instances_of_a_chain_are_for_its_searches(hstar, table):
+    hstar(
+        "evaluate,solve heuristic=manhattan domain=tiles domain.rows=2 domain.cols=3 instances=random:2 out=o"
+    )
+    assert (table("o/quality.csv")[0]["states"], len(table("o/results.csv"))) == ("360", 2)
+
+
+def test_a_parameter_that_hstars_own_key_would_hide_is_refused(project, hstar, attempt):
+    edit("mine.py", "extra=0", "extra=0, name='a'")
+    hstar(SOLVE)
+    assert "heuristic.name is hstar's own key" in attempt(SOLVE, "heuristic.name=b").err
