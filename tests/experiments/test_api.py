@@ -88,7 +88,7 @@ def test_bad_input_names_its_cause(lab, call, message):
 
 def test_a_model_runs_only_the_code_that_is_named_and_only_if_it_is_the_same(lab, hstar, attempt):
     hstar(TRAIN)
-    Path("net.py").write_text(NETWORK + "open('ran', 'w').close()  # and a comment\n")
+    Path("net.py").write_text(NETWORK + "RAN = open('ran', 'w').close()  # and a comment\n")
     assert "give its code as heuristic.module" in attempt(SOLVE).err and not Path("ran").exists()
     assert "moves: R\n" in hstar(SOLVE, "heuristic.module=net.py") and "had finished" in attempt(TRAIN).err
     states, load = Tiles(3, 3).random_states(9, np.random.default_rng(0)), partial(learned, module="net.py")
