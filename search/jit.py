@@ -33,6 +33,7 @@ from search.user_code.errors import rejection
 Hook = Callable[..., Any]
 F = TypeVar("F", bound=Hook)
 
+ADDRESS = np.dtype(np.int64, metadata={"address": True})  # fingerprints pass over an array of these
 _lock = threading.Lock()
 _thread = threading.local()
 

@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from search.compiler.frozen import is_compilers, names_in, overloads, python_function
+from search.jit import ADDRESS
 from search.user_code.errors import is_library
 from search.user_code.objects import content_of
 from search.user_code.reads import portable
@@ -100,6 +101,8 @@ def _parts(value: Any, package: str, within: tuple[Any, ...]) -> tuple[str, Iter
     if isinstance(value, set | frozenset):
         return "set", sorted(fingerprint(item, package=package, within=(*within, value)) for item in value)
     if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+        if value.dtype.metadata == ADDRESS.metadata:
+            return "addresses", ()
         return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}", ()
     if isinstance(value, FunctionType):
         if compiled := vars(value).get("_torchdynamo_orig_callable"):

@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
 from search.compiler.frozen import is_compilers
 from search.domain import Domain
@@ -32,6 +33,8 @@ def _of_a_library(value: Any) -> Any:
         return value.__func__
     if isinstance(value, property | cached_property):
         return value.fget if isinstance(value, property) else value.func
+    if isinstance(value, ir.Type):  # it caches its text once it has been compiled
+        return str(value)
     if isinstance(value, Path):
         return portable(value)
     if isinstance(value, np.random.BitGenerator) and _is_unseeded(value):

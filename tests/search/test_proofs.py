@@ -3,17 +3,20 @@
 import dataclasses
 import gc
 import math
+import tracemalloc
 import weakref
 
 import numpy as np
 import pytest
 
 from heuristics.exact import layer_counts
+from heuristics.formulas import manhattan
 from search.algorithms.best_first import astar, focal, greedy, qstar
 from search.algorithms.ida_star import ida_star
 from search.algorithms.proofs import verified
 from search.algorithms.run import Run
 from search.checking.table_checks import spot_check_heuristic
+from search.domains.tiles import Tiles
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic
 from search.jit import hook
@@ -147,3 +150,17 @@ def test_kept_arrays_do_not_keep_a_heuristic():
     del heuristic
     gc.collect()
     assert table() is None
+
+
+@pytest.mark.parametrize("search", [astar, ida_star])
+def test_an_easy_instance_allocates_next_to_nothing(search):
+    """Or its seconds would measure the set-up, and not the search."""
+    domain = Tiles(3, 3)
+    heuristic, start = manhattan(domain), domain.parse("1 2 3 4 5 6 0 7 8")
+    search(domain, heuristic, start)
+    tracemalloc.start()
+    try:
+        assert search(domain, heuristic, start).cost == 2
+        assert tracemalloc.get_traced_memory()[1] < 20_000
+    finally:
+        tracemalloc.stop()

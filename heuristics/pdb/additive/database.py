@@ -14,6 +14,7 @@ from search.domain import Array
 from search.domains.tiles import Tiles
 from search.domains.tiles.partitions import BLOCKS
 from search.heuristic import Heuristic
+from search.jit import ADDRESS
 from search.support.progress import Progress
 
 _SMALL = 2**20  # entries in all, up to which the blank is kept unasked
@@ -62,7 +63,7 @@ def additive_database(
         "pdb",
         tiles,
         additive_sum(tiles, patterns, compress, reflect),
-        (np.array([array.ctypes.data for array in arrays], np.int64), arrays),
+        (np.array([array.ctypes.data for array in arrays], ADDRESS), arrays),
         admissible=True,
         consistent=compress == 1 and keep_blank,
         nbytes=sum(array.nbytes for array in arrays),

@@ -379,3 +379,21 @@ def test_a_parameter_that_hstars_own_key_would_hide_is_refused(project, hstar, a
     edit("mine.py", "extra=0", "extra=0, name='a'")
     hstar(SOLVE)
     assert "heuristic.name is hstar's own key" in attempt(SOLVE, "heuristic.name=b").err
+
+
+def test_a_heuristic_that_lab_made_is_the_same_when_it_is_made_again(lab, capsys):
+    eight = lab(instances="random:1", search="idastar", out="o")
+    for heuristic in [eight.heuristic("pdb"), eight.heuristic("pdb")]:
+        eight.solve(heuristic=heuristic)
+    assert "Keeping 1 of 1" in capsys.readouterr().out
+
+
+def test_a_model_of_other_code_of_hstars_says_so(hstar, attempt, table, no_figures, monkeypatch):
+    with monkeypatch.context() as patch:
+        for module in ("folder", "session"):
+            patch.setattr(f"train.run.{module}.code_version", lambda: "0.1.0+earlier.12345678")
+        hstar(train := f"train {TINY} train.steps=1 out=runs/a")
+    assert "hstar's code has changed: this was trained by 0.1.0+earlier" in attempt(train).err
+    hstar(f"solve {' '.join(TINY.split()[:3])} heuristic.model=runs/a/model instances=random:1 out=runs/a")
+    hstar("report")
+    assert "earlier" in table("runs/summary.csv")[0]["model_commit"]
