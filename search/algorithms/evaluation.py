@@ -5,10 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from search.algorithms.run import Run
 from search.domain import Array
 from search.errors import InputError
 from search.heuristic import Estimator, Heuristic, batch_hook
 from search.jit import Hook, hook
+from search.result import Status
+
+EVALUATED_AT_ONCE = 2**14  # Ctrl-C and the clock are heard between these
 
 
 class Evaluation(NamedTuple):
@@ -23,6 +27,18 @@ def new_evaluation(heuristic: Heuristic, rows: int) -> Evaluation:
     if heuristic.estimator is None:
         return Evaluation((), np.empty(0, np.int32), np.empty(rows))
     return Evaluation(heuristic.data, heuristic.estimator.new_memo(), np.empty(rows))
+
+
+def in_pieces(run: Run, heuristic: Heuristic, rows: Array) -> tuple[Array, Status | None]:
+    """The values of all the rows, or of those before the limit that came between."""
+    if len(rows) <= EVALUATED_AT_ONCE:
+        return heuristic.of_rows(rows), None
+    h = np.empty(len(rows))
+    for first in range(0, len(rows), EVALUATED_AT_ONCE):
+        if first and (status := run.limit_reached(0)):
+            return h[:first], status
+        h[first : first + EVALUATED_AT_ONCE] = heuristic.of_rows(rows[first : first + EVALUATED_AT_ONCE])
+    return h, None
 
 
 @hook

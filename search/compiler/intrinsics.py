@@ -104,6 +104,25 @@ def atomic_add(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def store_release(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write an int64. A thread that reads it by `load_acquire` also sees all that this one wrote before."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store_atomic(args[2], _word(context, builder, signature, args), "release", 8)
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, types.int64), build
+
+
+@intrinsic
+def load_acquire(typing: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(_word(context, builder, signature, args), "acquire", 8)
+
+    return types.int64(array, types.intp), build
+
+
+@intrinsic
 def match_32(typing: Any, array: Any, index: Any, value: Any) -> Any:
     """A uint64 whose bit i, for i below 32, says whether `array[index + i]` is the integer `value`."""
 

@@ -56,6 +56,12 @@ def grown(rules: Rules, table: NodeTable, capacity: int, stop: Callable[[], Any]
     return larger
 
 
+def reindex(rules: Rules, table: NodeTable) -> None:
+    """After its nodes have moved."""
+    table.slots.fill(0)
+    _indexer(rules)(table, 0, table.count.item())
+
+
 def extended(array: Array, used: int, capacity: int) -> Array:
     """A longer array that starts with the first `used` items. The rest takes no memory until written."""
     longer = np.empty((capacity, *array.shape[1:]), array.dtype)

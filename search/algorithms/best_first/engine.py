@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import ref
 
 import numpy as np
@@ -18,8 +18,9 @@ from search.algorithms.best_first.kernel import (
     whole_nodes,
 )
 from search.algorithms.best_first.memory import enlarged, new_search, restart, search_bytes
-from search.algorithms.best_first.open_list import NO_NODE, OpenList
+from search.algorithms.best_first.open_list import NO_NODE, OpenList, Order
 from search.algorithms.best_first.pairs import PAIRS, single_actions
+from search.algorithms.evaluation import in_pieces
 from search.algorithms.run import Pace, Run, require_count
 from search.domain import Array
 from search.heuristic import Heuristic
@@ -49,11 +50,17 @@ class Engine:
         self._heuristics, self._pairs, self._pace = heuristics, open_list is PAIRS, Pace(run)
         self._sizes = size, max(size, open_list.ties)
         self._trace: list[int] = []
+        self._most_stored = self._evaluated = 0  # where they differ from the nodes that it holds
         restart(run, self.search)
 
     @property
     def nodes(self) -> Array:
         return self.search.table.nodes[: self.search.table.count[0]]
+
+    def to_the_end(self) -> Result:
+        status = self.advance()
+        assert status is not None
+        return self.result(status, self.path(), self.lower_bound(status))
 
     def advance(self) -> Status | None:
         """Until no node precedes the incumbent (`solved`), a limit, or one below `reported` (None)."""
@@ -68,11 +75,8 @@ class Engine:
             if outcome == EVALUATE:
                 self._evaluate()
             status = Status.SOLVED if outcome == FINISHED else self.run.limit_reached(generated)
-            if status is None and outcome == FULL:
-                self.run.keep_nothing()
-                if (larger := enlarged(self.run, self.search)) is None:
-                    return Status.MEMORY_LIMIT
-                self.search = larger
+            if status is None and outcome == FULL and not self._make_room():
+                return Status.MEMORY_LIMIT
         if outcome == EVALUATE:
             self._step(1, 0)  # stores the last values, and pauses
         return status
@@ -117,9 +121,14 @@ class Engine:
             expanded=expanded,
             generated=generated,
             reopened=reopened,
-            stored=stored,
-            evaluated=stored * len(self._heuristics),
+            stored=max(stored, self._most_stored),
+            evaluated=stored * len(self._heuristics) + self._evaluated,
         )
+
+    def _make_room(self) -> bool:
+        self.run.keep_nothing()
+        self.search = (larger := enlarged(self.run, self.search)) or self.search
+        return larger is not None
 
     def _step(self, size: int, pause: int) -> int:
         domain = self.run.domain
@@ -134,7 +143,15 @@ class Engine:
             if self._pairs and len(rows):
                 search.action_values[count - len(rows) : count] = heuristic.of_actions(rows)
             elif heuristic.estimator is None:
-                evaluation.values[: len(rows)] = heuristic.of_rows(rows)
+                values, _ = in_pieces(self.run, heuristic, rows)
+                evaluation.values[: len(values)] = values
+                if len(values) < len(rows):
+                    self._skip(evaluation.values[len(values) : len(rows)])
+
+    def _skip(self, values: Array) -> None:
+        """Of the rows that a limit left unevaluated. With an h of 0, the lower bound stays true."""
+        values.fill(0)
+        self._evaluated -= len(values)
 
     def _expansions(self) -> Array | None:
         if not self.run.limits.trace:
@@ -145,40 +162,35 @@ class Engine:
         return rows[:, : rules.cells]
 
 
-def _to_the_end(engine: Engine) -> Result:
-    status = engine.advance()
-    assert status is not None
-    return engine.result(status, engine.path(), engine.lower_bound(status))
-
-
 def best_first(
     run: Run,
     heuristics: Sequence[Heuristic],
     open_list: OpenList,
-    weights: tuple[float, float],
+    order: Order,
     size: int,
-    drive: Callable[[Engine], Result] = _to_the_end,
+    drive: Callable[[Any], Result] = Engine.to_the_end,
+    kind: type[Engine] = Engine,
 ) -> Result:
-    """`weights` are those of g and of h, and `size` is that of a batch."""
+    """`size` is that of a batch, and `drive` runs an engine of that `kind`."""
     require_count("batch_size", size)
     if (result := run.trivial_result()) is not None:
         return result
     # A guide is known by a weak reference, which equals no other once the guide has been freed.
-    key = id(open_list), weights, size, *map(ref, heuristics[1:])
-    parts = run.borrow(key, lambda: _new_parts(run, heuristics, open_list, weights, int(size)))
+    key = id(open_list), order, size, *map(ref, heuristics[1:])
+    parts = run.borrow(key, lambda: _new_parts(run, heuristics, open_list, order, int(size)))
     if parts is None or not run.affords(parts.nbytes):
         return run.result(Status.MEMORY_LIMIT)
     if parts.nbytes > _MOST_KEPT_BYTES:
         run.keep_nothing()
-    engine = Engine(run, parts, heuristics, open_list, int(size))
+    engine = kind(run, parts, heuristics, open_list, int(size))
     del parts  # its arrays must be freed when the engine outgrows them
     return drive(engine)
 
 
 def _new_parts(
-    run: Run, heuristics: Sequence[Heuristic], open_list: OpenList, weights: tuple[float, float], size: int
+    run: Run, heuristics: Sequence[Heuristic], open_list: OpenList, order: Order, size: int
 ) -> _Parts | None:
-    search = new_search(run, heuristics, open_list, weights, max(size, open_list.ties))
+    search = new_search(run, heuristics, open_list, order, max(size, open_list.ties))
     if search is None:
         return None
     rules, estimators = run.domain.rules, tuple(heuristic.estimator for heuristic in heuristics)

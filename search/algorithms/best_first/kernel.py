@@ -1,7 +1,7 @@
 """The one loop of best-first search: select, expand, deduplicate, evaluate, insert, a batch at a time.
 
-Each step runs over the whole batch before the next begins. The slots that `expand` prefetches have then
-arrived when `deduplicate` reads them, and the heuristic sees only new states, many at once. A goal is noted
+Each step runs over many nodes before the next begins. The slots that `expand` prefetches have then arrived
+when `deduplicate` reads them, and the heuristic sees only new states, a whole batch at once. A goal is noted
 as the *incumbent* when it is generated; the open list decides when nothing can improve on it enough.
 """
 
@@ -13,6 +13,7 @@ import numpy as np
 from search.algorithms.best_first.open_list import NO_NODE, OpenList, Queue
 from search.algorithms.evaluation import Evaluation, evaluation_hook
 from search.algorithms.proofs import MISDECLARED
+from search.compiler.intrinsics import store_release
 from search.domain import NO_ACTION, Array, Rules
 from search.errors import InputError
 from search.expansion import copy_hook, undoing_hook
@@ -23,8 +24,11 @@ from search.structures.node_table import NodeTable, table_hooks
 from search.structures.packing import packing
 
 FINISHED, PAUSED, FULL, EVALUATE, IMPROVED = range(5)  # why the kernel returned
+# The marks of a batch, for the threads that evaluate it. They write CLAIMED, so it has its own cache line.
+READY, WHOLE, CLAIMED, BATCH_MARKS = 16, 17, 32, 48
+_SLICE = 256  # children that are deduplicated together, where that cannot change which nodes the batch takes
 
-_COUNTS = ("expanded", "generated", "reopened", "goal", "fresh", "changed", "load", "tracing")
+_COUNTS = ("expanded", "generated", "reopened", "goal", "fresh", "changed", "load", "tracing", "deferring")
 _COSTS = ("incumbent", "reported")  # the kernel returns when the first falls below the second
 PROGRESS = np.dtype(
     [(name, np.float64) for name in _COSTS] + [(name, np.int64) for name in _COUNTS], align=True
@@ -37,6 +41,7 @@ class Batch(NamedTuple):
     children: Array  # (room,) records: key, hashed, g, parent, action
     taken: Array  # (room,) int32: the nodes that were expanded
     changed: Array  # (room,) int32: the nodes to insert, new or reached more cheaply
+    marks: Array  # (BATCH_MARKS,) int64
 
 
 class Search(NamedTuple):
@@ -62,23 +67,31 @@ def best_first_kernel(
     """(data, search, batch size, branching, pause) -> why it returned. batch.rows[0] is the start."""
     stage, deduplicate, (prepare, expand) = stage_hook(rules), _deduplicate_hook(rules), steps
     push, take, load = open_list.push, open_list.take, open_list.load
+    choose, together = (open_list.choose, _SLICE) if open_list.choose else (_choose_nothing, 2**62)
     evaluate_h, evaluate_guide = evaluation_hook(estimators[0]), evaluation_hook(estimators[-1])
     guided, needs_python = len(estimators) > 1, None in estimators
     most_h = 2.0**30 if estimators[0] is not None and estimators[0].integral else np.inf  # it fits an int32
 
     @hook
-    def select_and_expand(data: Any, search: Search, batch_size: int, branching: int) -> tuple[int, int]:
-        nodes, incumbent = search.table.nodes, search.progress[0].incumbent
-        taken = count = 0
-        room = len(search.batch.rows)
-        while taken < min(batch_size, room) and count + branching <= room:
-            node = take(search.queue, nodes, incumbent, taken)
-            if node == NO_NODE:
-                break
-            count = expand(data, search, node, count)
-            search.batch.taken[np.uintp(taken)] = node
-            taken += 1
-        return taken, count
+    def generate(data: Any, search: Search, batch_size: int, branching: int) -> int:
+        """Selects, expands and deduplicates a batch. Returns how many nodes it took."""
+        nodes, progress, room = search.table.nodes, search.progress[0], len(search.batch.rows)
+        choose(search.queue, nodes, progress.incumbent, min(batch_size, room // max(branching, 1)))
+        taken, node, batch_size = 0, 0, min(batch_size, room)
+        while node != NO_NODE:
+            count = first = progress.fresh
+            while count - first < together:
+                fits = taken < batch_size and count + branching <= room
+                node = take(search.queue, nodes, progress.incumbent, taken) if fits else NO_NODE
+                if node == NO_NODE:
+                    break
+                count = expand(data, search, node, count)
+                search.batch.taken[np.uintp(taken)] = node
+                taken += 1
+            progress.generated += count - first
+            deduplicate(data, search, count)
+        progress.expanded += taken
+        return taken
 
     @hook
     def insert(data: Any, search: Search) -> None:
@@ -105,16 +118,13 @@ def best_first_kernel(
             ):
                 return FULL
             if table.count[0] == 0:
-                count = stage(search, 0, 0, NO_NODE, NO_ACTION)
+                deduplicate(data, search, stage(search, 0, 0, NO_NODE, NO_ACTION))
             elif progress.generated >= pause:
                 return PAUSED
-            else:
-                taken, count = select_and_expand(data, search, batch_size, branching)
-                if taken == 0:
-                    return FINISHED
-                progress.expanded += taken
-                progress.generated += count
-            deduplicate(data, search, count)
+            elif not generate(data, search, batch_size, branching):
+                return FINISHED
+            if progress.deferring:
+                return EVALUATE
             evaluate_h(search.evaluations[0], batch.rows, progress.fresh)
             if guided:
                 evaluate_guide(search.evaluations[-1], batch.rows, progress.fresh)
@@ -122,6 +132,11 @@ def best_first_kernel(
                 return EVALUATE
 
     return Kernel(best_first)
+
+
+@hook
+def _choose_nothing(queue: Queue, nodes: Array, incumbent: float, size: int) -> None:
+    pass
 
 
 @cache
@@ -181,10 +196,13 @@ def _deduplicate_hook(rules: Rules) -> Hook:
 
     @hook
     def deduplicate(data: Any, search: Search, count: int) -> None:
-        """Greedy search queues no node twice, but opens it, so that the lower bound stays true."""
+        """The children behind the `fresh` ones, up to row `count`.
+
+        Greedy search queues no node twice, but opens it, so that the lower bound stays true.
+        """
         table, batch, progress = search.table, search.batch, search.progress[0]
-        fresh, changed, requeues = 0, 0, search.queue.g_weight > 0
-        for i in range(count):
+        fresh, changed, requeues = progress.fresh, progress.changed, search.queue.g_weight > 0
+        for i in range(np.uintp(fresh), np.uintp(count)):
             child = batch.children[i]
             node = find(table, child.key, child.hashed)
             is_new = node < 0
@@ -203,6 +221,8 @@ def _deduplicate_hook(rules: Rules) -> Hook:
             if is_goal(data, batch.rows[i]) and child.g < progress.incumbent:
                 progress.incumbent, progress.goal = child.g, node
         progress.fresh, progress.changed = fresh, changed
+        if progress.deferring:
+            store_release(batch.marks, READY, fresh)
 
     return deduplicate
 

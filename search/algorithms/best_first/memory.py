@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from search.algorithms.best_first.kernel import PROGRESS, Batch, Search
-from search.algorithms.best_first.open_list import NO_NODE, OpenList, Queue
+from search.algorithms.best_first.kernel import BATCH_MARKS, PROGRESS, Batch, Search
+from search.algorithms.best_first.open_list import NO_NODE, OpenList, Order, Queue
 from search.algorithms.best_first.pairs import PAIR_FIELDS, PAIRS
 from search.algorithms.evaluation import new_evaluation
 from search.algorithms.run import Run
@@ -24,7 +24,7 @@ _LEAPS = (2**15, 2**18, 2**20, 2**23)  # nodes; up to here, indexing them less o
 
 
 def new_search(
-    run: Run, heuristics: Sequence[Heuristic], open_list: OpenList, weights: tuple[float, float], parents: int
+    run: Run, heuristics: Sequence[Heuristic], open_list: OpenList, order: Order, parents: int
 ) -> Search | None:
     """With room for the children of `parents` nodes in a batch; None if that is too much. See `restart`."""
     domain, rules, estimator = run.domain, run.domain.rules, heuristics[0].estimator
@@ -38,12 +38,13 @@ def new_search(
     if not run.affords(table_bytes(node, capacity) + 8 * capacity * columns):
         return None
     rows = np.empty((room, rules.width), rules.dtype)
+    (taken, changed), marks = np.empty((2, room), np.int32), np.zeros(BATCH_MARKS, np.int64)
     length = _FIRST_POOL_BYTES // open_list.entry.itemsize
     pools = tuple(np.empty(length, open_list.entry) for _ in range(open_list.pools))
     return Search(
         new_table(node, capacity),
-        Queue(pools, np.empty(open_list.marks, np.int64), *weights, np.empty(1)),
-        Batch(run.row.copy(), rows, np.empty(room, child), *np.empty((2, room), np.int32)),
+        Queue(pools, np.empty(open_list.marks, np.int64), *order, np.empty(1)),
+        Batch(run.row.copy(), rows, np.empty(room, child), taken, changed, marks),
         tuple(new_evaluation(heuristic, room) for heuristic in heuristics),
         np.empty((capacity, columns)),
         np.empty(1, PROGRESS),
@@ -58,7 +59,7 @@ def restart(run: Run, search: Search) -> None:
     for evaluation in evaluations:
         evaluation.memo.fill(0)
     batch.rows[0] = run.row
-    progress[0] = (np.inf, 0, 0, 0, 0, NO_NODE, 0, 0, 0, run.limits.trace)
+    progress[0] = (np.inf, 0, 0, 0, 0, NO_NODE, 0, 0, 0, run.limits.trace, False)
 
 
 def enlarged(run: Run, search: Search) -> Search | None:

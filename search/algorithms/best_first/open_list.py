@@ -17,11 +17,23 @@ NO_NODE = -1
 TIES_TOGETHER = 32  # one at a time, a large A* search would wait for memory
 
 
+class Order(NamedTuple):
+    """The priority is g_weight * g + weight * h."""
+
+    g_weight: float
+    weight: float
+    # For an open list that chooses its batches: how fast they shrink, and their range of priorities.
+    taper: float = 0.0
+    span: float = np.inf
+
+
 class Queue(NamedTuple):
     pools: tuple[Array, ...]  # of one length; the search makes them longer
     marks: Array  # int64, at first zeros; marks[i] is how much of pools[i] is in use
     g_weight: float
     weight: float
+    taper: float
+    span: float
     floor: Array  # (1,) float64: a lower bound on the optimum, if the open list keeps one
 
 
@@ -33,6 +45,7 @@ class OpenList(NamedTuple):
     take: Hook  # (queue, nodes, incumbent, taken in this batch) -> an open node, or NO_NODE to end the batch
     load: Hook  # (queue, pushes) -> a length of the pools that is enough for a batch with that many pushes
     ties: int = 1  # above 1 if a batch keeps to the least f: how many nodes a large search takes together
+    choose: Hook | None = None  # (queue, nodes, incumbent, size): fixes a whole batch before its first `take`
 
 
 @hook

@@ -1,0 +1,60 @@
+"""Drives batched weighted A*: threads evaluate its large batches, and full memory is used again."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from search.algorithms.best_first.engine import Engine
+from search.algorithms.best_first.forgetting import forget
+from search.algorithms.best_first.kernel import EVALUATE
+from search.algorithms.best_first.shared_evaluation import SharedEvaluation
+from search.result import Result, Status
+
+# The room for children from which a batch repays waking threads, and from which it is too long to go deaf.
+_WORTH_THREADS, _LONG = 2**12, 2**17
+_LEAST_FREED = 0.1  # of the nodes, that is worth going on for
+
+
+class BatchedEngine(Engine):
+    _shared: SharedEvaluation | None = None
+    _bound: float | None = None  # the last that the open nodes proved, once some have been forgotten
+
+    def finish(self, threads: int) -> Result:
+        estimator, (evaluation,), batch = (
+            self._heuristics[0].estimator,
+            self.search.evaluations,
+            self.search.batch,
+        )
+        # A Python function holds the GIL, and may not be safe in threads.
+        if estimator is None or len(batch.rows) < (_WORTH_THREADS if threads > 1 else _LONG):
+            return self.to_the_end()
+        with ThreadPoolExecutor(threads) as pool:
+            self._shared = SharedEvaluation(estimator, evaluation, batch, pool, threads)
+            self.progress["deferring"] = True
+            return self.to_the_end()
+
+    def advance(self) -> Status | None:
+        status = super().advance()
+        has_run_dry = status == Status.SOLVED and self._bound is not None and self.path() is None
+        return Status.MEMORY_LIMIT if has_run_dry else status
+
+    def lower_bound(self, status: Status | None) -> float:
+        return super().lower_bound(status) if self._bound is None else self._bound
+
+    def _step(self, size: int, pause: int) -> int:
+        if self._shared is None:
+            return super()._step(size, pause)
+        with self._shared.helping():
+            outcome = super()._step(size, pause)
+            done = self._shared.finish(lambda: self.run.limit_reached(0)) if outcome == EVALUATE else 0
+        self._skip(self.search.evaluations[0].values[done : self.progress["fresh"]])
+        return outcome
+
+    def _make_room(self) -> bool:
+        """An admissible heuristic's bound on the cost needs every open node."""
+        if super()._make_room():
+            return True
+        if self.admissible:
+            return False
+        self._bound, held = self.lower_bound(None), len(self.nodes)
+        freed = forget(self.run.domain.rules, self.search, self._sizes[0])
+        self._most_stored, self._evaluated = max(self._most_stored, held), self._evaluated + freed
+        return freed > _LEAST_FREED * held
