@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from search.algorithms.beam.move_pruning import MOVE_BYTES, least, promising_moves
+from search.algorithms.evaluation import in_pieces
 from search.algorithms.run import Run, require_count
 from search.domain import NO_ACTION, Array, Domain, Rules
 from search.errors import InputError
@@ -33,7 +34,7 @@ from search.structures.packing import packing
 
 _FIELDS = (("g", np.float64), ("parent", np.int32), ("action", np.int32))
 _LEAST_SHARE = 1 / 32  # of the width, however the beam tapers
-_EVALUATED_AT_ONCE = 2**14  # Ctrl-C and the clock are heard between these
+_PATIENCE = 100
 _ALL_MOVES = np.empty((0, 0), np.bool_)
 _AHEAD = 16  # children between a prefetch and its use
 
@@ -56,6 +57,7 @@ def beam(
     taper: float = 0.0,
     margin: float | None = None,
     candidates: float | None = None,
+    patience: int | None = None,
     limits: Limits = NO_LIMITS,
 ) -> Result:
     """No guarantee of a solution or of its cost. Ends when no state of the beam promises a cheaper one.
@@ -63,8 +65,12 @@ def beam(
     A heuristic errs less near the goal, so a layer keeps width x (its least h / the start's h) ** taper.
     With a `margin` it keeps only states within that of its least f. With `candidates`, the heuristic's action
     values choose that many moves for each place in the beam, and no other child is made.
+
+    A beam that has lost its way would wander for thousands of moves. So one whose least h is no new low for
+    `patience` layers, in each of which it had to drop states, starts again twice as wide.
     """
     _require_settings(heuristic, width, taper, margin, candidates)
+    require_count("the beam's patience", patience := _PATIENCE if patience is None else patience)
     room = width = width or MOST_NODES
     run = Run(domain, heuristic, start, limits)
     if result := run.trivial_result():
@@ -75,7 +81,7 @@ def beam(
     seed(run.row, layer, kept)
     expanded = generated = evaluated = stored = 0
     status, complete = None, True
-    rows, allowed = run.row[None], _ALL_MOVES
+    rows, allowed, lowest, stalled = run.row[None], _ALL_MOVES, run.h, 0
 
     def affords(kept_capacity: int, layer_capacity: int) -> bool:
         tables = table_bytes(dtype, kept_capacity) + table_bytes(dtype, layer_capacity)
@@ -103,13 +109,19 @@ def beam(
         expanded, generated, evaluated = expanded + len(front), generated + made, evaluated + count
         stored = max(stored, held + count)
         g = layer.distinct.nodes["g"][:count]
-        h, status = _evaluated(run, heuristic, layer.rows[:count])
+        h, status = in_pieces(run, heuristic, layer.rows[:count])
         if status:
             evaluated -= count - len(h)
             break
-        f, best = g + h, goal.item()
+        f, best, least_h = g + h, goal.item(), h.min(initial=math.inf)
+        lowest, stalled = (least_h, 0) if least_h < lowest else (lowest, stalled + (count > room))
+        if stalled >= patience and best == math.inf:
+            room = width = min(2 * width, MOST_NODES)
+            seed(run.row, layer, kept)
+            front, rows, lowest, stalled, complete = np.zeros(1, np.int64), run.row[None], run.h, 0, True
+            continue
         if taper and 0 < run.h < math.inf:
-            room = math.ceil(width * max((h.min(initial=run.h) / run.h) ** taper, _LEAST_SHARE))
+            room = math.ceil(width * max(min(least_h / run.h, 1) ** taper, _LEAST_SHARE))
         ceiling = best if best == math.inf else best - noise(best)
         promising = complete and np.count_nonzero((f if heuristic.admissible else g) < ceiling)
         if margin is not None:
@@ -131,18 +143,6 @@ def beam(
     status = status or (Status.SOLVED if actions else Status.UNSOLVABLE if proved else Status.GAVE_UP)
     counters = {"expanded": expanded, "generated": generated, "evaluated": evaluated, "stored": stored}
     return run.result(status, actions, frontier=math.inf if proved else 0.0, **counters)
-
-
-def _evaluated(run: Run, heuristic: Heuristic, rows: Array) -> tuple[Array, Status | None]:
-    """The values of all the rows, or of those before the limit that came between."""
-    if len(rows) <= _EVALUATED_AT_ONCE:
-        return heuristic.of_rows(rows), None
-    h = np.empty(len(rows))
-    for first in range(0, len(rows), _EVALUATED_AT_ONCE):
-        if first and (status := run.limit_reached(0)):
-            return h[:first], status
-        h[first : first + _EVALUATED_AT_ONCE] = heuristic.of_rows(rows[first : first + _EVALUATED_AT_ONCE])
-    return h, None
 
 
 def _require_settings(

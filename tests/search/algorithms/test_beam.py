@@ -133,3 +133,14 @@ def test_a_limit_is_heard_within_a_wide_layer():
         limits=limits,
     )
     assert result.status == "gave_up" and result.evaluated < result.generated == 20_000
+
+
+def test_a_beam_that_has_lost_its_way_starts_again_twice_as_wide():
+    detour = ", ".join(f"{n}>{n + 1} 1, {n}>end{n} 1" for n in range(500))
+    graph, start = typed_graph(f"S>0 1, S>A 1, A>G 1, {detour}, 500>G 1")
+    heuristic = graph_heuristic(
+        graph, {node: 2 for node in graph.nodes if not node.isdigit()}, admissible=False
+    )
+    assert beam(graph, heuristic, start, width=1, patience=1000).cost == 502
+    result = beam(graph, heuristic, start, width=1)
+    assert (result.cost, result.expanded) == (2, 101 + 3)
