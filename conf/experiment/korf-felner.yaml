@@ -15,5 +15,8 @@ steps:
     out: pdb-$partition-reflected
     run: solve instances=korf100 heuristic=pdb heuristic.partition=$partition heuristic.reflect=true
       label="pdb $partition, reflected" search=idastar search.prune=parent
+  - out: pdb-5-5-5-guided
+    run: solve instances=korf100 heuristic=pdb heuristic.partition=5-5-5 heuristic.reflect=true
+      label="pdb 5-5-5, reflected" search=idastar search.prune=parent search.guide=learned
   - out: learned
     run: solve instances=korf100 heuristic=learned

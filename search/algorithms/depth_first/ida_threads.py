@@ -1,5 +1,6 @@
 """The threads of one IDA* search, and their combined counts."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from search.algorithms.depth_first.ida_walker import NO_TICKETS, Root, Walker, walker_parts
@@ -13,8 +14,9 @@ _COUNTS = ("expanded", "generated", "evaluated")
 
 
 class SearchThreads:
-    def __init__(self, run: Run, heuristic: Heuristic) -> None:
-        self._run, self._heuristic = run, heuristic
+    def __init__(self, run: Run, heuristic: Heuristic, elsewhere: Callable[[], int]) -> None:
+        """`elsewhere` gives the nodes that count towards the limit beside those of the threads."""
+        self._run, self._heuristic, self._elsewhere = run, heuristic, elsewhere
         self._walkers = [Walker(run, heuristic, run.borrow(Walker, lambda: walker_parts(run, heuristic)))]
         self._tickets = self._walkers[0].walk.tickets
         self._repeated: dict[str, int] = {}  # work at the top of the tree, which is counted once
@@ -93,5 +95,5 @@ class SearchThreads:
             raise
 
     def _poll(self) -> tuple[Status | None, int]:
-        generated = self.count("generated")
+        generated = self.count("generated") + self._elsewhere()
         return self._stopped or self._run.limit_reached(generated), generated
