@@ -10,5 +10,5 @@
   run: train domain=$domain train.seconds=5
 - out: idastar/cube3-pdb
   run: solve domain=cube3 instances=random:1 limits.nodes=20_000_000
-- out: beam/cube2-learned
+- out: bwas/cube2-learned
   run: solve domain=cube2 heuristic=learned instances=random:100

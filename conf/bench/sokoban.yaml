@@ -1,6 +1,6 @@
 # Sokoban, on one level, so that nothing is downloaded.
 - each: {heuristic: [matching, learned]}
-  out: astar/sokoban-$heuristic
+  out: best-first/sokoban-$heuristic
   run: >-
     solve domain=sokoban heuristic=$heuristic
     state=##########|#-.--#--.#|#-$-$----#|#--#-##$-#|#.---$---#|##-#--#--#|#@----.--#|##########

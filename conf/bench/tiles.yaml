@@ -22,6 +22,6 @@
 - each: {heuristic: [manhattan, pdb]}
   out: idastar/puzzle15-$heuristic
   run: solve domain=puzzle15 heuristic=$heuristic search=idastar instances=random:10 limits.nodes=50_000_000
-- each: {domain: [puzzle15, puzzle24]}
-  out: beam/$domain-learned
-  run: solve domain=$domain heuristic=learned search=beam instances=random:4
+- each: {search: [bwas, beam], domain: [puzzle15, puzzle24]}
+  out: $search/$domain-learned
+  run: solve domain=$domain heuristic=learned search=$search instances=random:4

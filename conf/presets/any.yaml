@@ -18,12 +18,13 @@ heuristic:
   - {name: max}
 
 search:
-  - {name: beam, when: {heuristic: learned}}
+  - {name: bwas, when: {heuristic: learned}}
   - {name: astar}
   - {name: beam}
   - {name: idastar}
   - {name: focal}
   - {name: anytime}
+  - {name: bwas}
 
 model: [{name: small}, {name: own}]
 sampler: [{name: mixture}, {name: file}]

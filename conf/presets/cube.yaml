@@ -10,6 +10,8 @@ heuristic:
 
 search:
   - {name: astar, weight: 1.667, batch_size: 10000, when: {heuristic: deepcubea, named: false}}
+  - {name: bwas, batch_size: 84000, margin: 6.5, when: {heuristic: learned, size: 3}}
+  - {name: bwas, weight: 3, batch_size: 2048, when: {heuristic: learned, size: 2}}
   - {name: beam, width: 84000, margin: 6.5, when: {heuristic: learned, size: 3}}
   - {name: beam, width: 2048, when: {heuristic: learned, size: 2}}
   - name: idastar

@@ -2,6 +2,3 @@
 heuristic:
   - {name: manhattan, when: {moves: 4}}
   - {name: octile}
-
-search:
-  - {name: astar}

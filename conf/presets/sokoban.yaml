@@ -2,7 +2,7 @@
 heuristic:
   - {name: matching}
 
-# Chosen on boxoban-held-out. Wide batches buy short solutions with fewer nodes than low weights do.
 search:
   - {name: astar, weight: 1.25, batch_size: 1, when: {heuristic: deepcubea, named: false}}
-  - {name: astar, weight: 1.2, batch_size: 100, when: {heuristic: learned, named: false}}
+  # Chosen on boxoban-held-out. Wide batches buy short solutions with fewer nodes than low weights do.
+  - {name: bwas, weight: 1.2, batch_size: 100, when: {heuristic: learned}}

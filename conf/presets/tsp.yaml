@@ -1,6 +1,3 @@
 # any.yaml says how these lines are chosen.
 heuristic:
   - {name: held_karp}
-
-search:
-  - {name: astar}

@@ -63,7 +63,7 @@ def test_cfg_lists_the_jobs_of_a_chain(shown):
         (s, n) for s in ("train", "solve") for n in (0, 1)
     ]
     assert (jobs[0]["model"]["blocks"], jobs[0]["target"]["refresh_loss"]) == (4, None)
-    assert (jobs[3]["heuristic"]["model"], jobs[3]["search"]["name"]) == ("o/seed=1/model", "beam")
+    assert (jobs[3]["heuristic"]["model"], jobs[3]["search"]["name"]) == ("o/seed=1/model", "bwas")
 
 
 def test_an_experiment_of_keys_reaches_every_stage_and_the_launcher(shown, attempt):
