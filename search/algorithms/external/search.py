@@ -2,11 +2,13 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from search.algorithms.best_first import astar
 from search.algorithms.child_batch import new_child_batch
 from search.algorithms.external.buckets import Buckets, grouped
 from search.algorithms.external.files import Damaged, Files, Piece
@@ -24,6 +26,7 @@ DEFAULT_MEGABYTES = 256
 CHECKPOINT_SECONDS = 1.0
 _LARGEST = 2**31 - 1  # cost or h
 _MOST_STATES, _MOST_CHUNK = 2**24, 2**16  # in memory at once, however much there is
+_FILES_JUDGED, _FEW_STATES = 128, 32  # a file costs as much time as hundreds of states in memory
 _PIECE_BYTES = 1024  # that Python takes to list a file, and to write it in a checkpoint
 
 
@@ -42,10 +45,11 @@ class ExternalSearch:
         self._capacity = int(min(memory / 2 / (8 * self._words + 16), _MOST_STATES))
         child_bytes = 4 * 8 * self._words + 2 * 8 * domain.rules.words + 96
         self._chunk = int(min(memory / 4 / child_bytes - domain.branching, _MOST_CHUNK))
+        self._table_megabytes = min(memory / MEGABYTE / 2, DEFAULT_MEGABYTES)
         self._most_pieces = memory / 4 / _PIECE_BYTES
-        self._files, self._f = Files(folder, self._words), 0
+        self._files, self._f = Files(folder, self._words), 0.0
         self._notes: dict[str, Any] = dict.fromkeys(
-            ("expanded", "generated", "stored", "longest", "seconds"), 0
+            ("expanded", "generated", "stored", "longest", "seconds", "judged", "unevaluated"), 0
         )
 
     def finish(self) -> Result:
@@ -70,7 +74,7 @@ class ExternalSearch:
             notes = files.restore()
             for piece in files.pieces:
                 self._verify(piece)
-            self._notes = notes
+            self._notes |= notes
         except Damaged:
             files.reset({})
             record_kernels(run.domain.rules).pack(
@@ -96,6 +100,10 @@ class ExternalSearch:
         run, notes, due = self._run, self._notes, self._run.seconds + CHECKPOINT_SECONDS
         while piece := buckets.pop():
             self._f = piece.g + piece.h
+            if not notes["judged"] and (files := len(self._files.pieces)) >= _FILES_JUDGED:
+                notes["judged"] = 1
+                if notes["generated"] < _FEW_STATES * files and not run.domain.unit_costs:
+                    self._try_in_memory()
             # Where each move can be undone, a duplicate is at most a move there and back behind its original.
             least_g = 0 if run.domain.rules.inverse is None else piece.g - 2 * notes["longest"]
             for number, parents in buckets.close(piece, least_g):
@@ -109,6 +117,29 @@ class ExternalSearch:
                 self._files.save(notes | {"seconds": notes["seconds"] + now})
                 due = now + CHECKPOINT_SECONDS * max(1, 20 * (run.seconds - now))
         return self._result(Status.UNSOLVABLE)
+
+    def _try_in_memory(self) -> None:
+        """Raises Stopped, unless A* runs out of memory.
+
+        Many distinct costs leave a few states in each bucket. A search that stays so has more files than it
+        can list long before its states fill the memory, and one that outgrows the memory has large buckets.
+        """
+        self._poll()
+        run, notes = self._run, self._notes
+        left = dataclasses.replace(
+            run.limits,
+            nodes=run.limits.nodes and run.limits.nodes - notes["generated"],
+            seconds=run.limits.seconds and max(run.limits.seconds - run.seconds, 1e-9),
+            memory_mb=self._table_megabytes,
+        )
+        result = astar(run.domain, self._heuristic, run.start, limits=left)
+        notes["expanded"] += result.expanded
+        notes["generated"] += result.generated
+        notes["unevaluated"] += result.generated - result.evaluated
+        notes["stored"] = max(notes["stored"], result.stored + self._files.records)
+        if result.status != Status.MEMORY_LIMIT:
+            self._f = max(self._f, result.lower_bound)
+            raise Stopped(self._result(result.status, result.actions))
 
     def _expand(self, buckets: Buckets, piece: Piece, number: int, parents: Array) -> int | None:
         """The number of a goal among `parents`, if there is one."""
@@ -168,9 +199,10 @@ class ExternalSearch:
         if status is not None:
             raise Stopped(self._result(status))
 
-    def _result(self, status: Status, actions: list[int] | None = None) -> Result:
+    def _result(self, status: Status, actions: Sequence[int] | None = None) -> Result:
         counts = {name: self._notes[name] for name in ("expanded", "generated", "stored")}
         bound = self._f if actions is None else math.inf
-        result = self._run.result(status, actions, bound, evaluated=1 + counts["generated"], **counts)
+        counts["evaluated"] = 1 + counts["generated"] - self._notes["unevaluated"]
+        result = self._run.result(status, actions, bound, **counts)
         result.seconds += self._notes["seconds"]
         return result

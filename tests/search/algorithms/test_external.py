@@ -110,6 +110,22 @@ def test_optimal_on_directed_graphs_and_no_state_is_expanded_twice(kind, solve, 
     assert not left_in(tmp_path)
 
 
+def test_many_costs_are_searched_in_memory_while_they_fit(solve, appended, tmp_path):
+    rng = np.random.default_rng(0)
+    edges = [(str(a), str(b), int(c)) for a, b, c in rng.integers([400, 400, 999], size=(1200, 3)) + 1]
+    graph, true = Graph(edges, "1"), graph_distances(edges, "1")
+    heuristic, far = consistent(graph, {}), max(true, key=true.get)
+    check(in_memory := solve(heuristic, graph.parse(far)), true[far])
+    writes, limit = len(appended), in_memory.generated - 100
+    result = solve(heuristic, graph.parse(far), nodes=limit)
+    assert result.status == "node_limit" and result.generated < limit + 20 and result.lower_bound <= true[far]
+    appended.clear()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(external_search, "DEFAULT_MEGABYTES", 0.001)
+        check(solve(heuristic, graph.parse(far), memory_mb=16), true[far])
+    assert len(appended) > 2 * writes and not left_in(tmp_path)
+
+
 @pytest.mark.parametrize("text", ["8 6 7 2 5 4 3 0 1", "6 4 7 8 5 0 3 2 1"])
 def test_splitting_buckets_changes_no_count(text, solve, monkeypatch):
     check(whole := solve(start=PUZZLE.parse(text)), 31)
