@@ -13,6 +13,7 @@ from heuristics.formulas import manhattan
 from heuristics.learned import learned
 from heuristics.networks.devices import seeded
 from heuristics.networks.model import load_model, serialised
+from heuristics.networks.small.module import SmallModule
 from search.domains.tiles import Tiles
 from search.errors import InputError
 from tests.train.parts import NETWORKS
@@ -99,3 +100,13 @@ def test_arrays_are_stored_by_value_whatever_their_strides():
     arrays = {"turned": np.arange(6).reshape(2, 3).T, "gapped": np.arange(6)[::2], "scalar": np.array(1.5)}
     stored = load(serialised(arrays))
     assert {name: stored[name].tolist() for name in arrays} == {n: a.tolist() for n, a in arrays.items()}
+
+
+def test_a_first_layer_that_a_batch_hardly_touches_gives_the_same_outputs_and_gradients():
+    module = SmallModule(2, 50, 128, 4, 1, 1.0, 0.0, None)
+    states, results = np.random.default_rng(0).integers(50, size=(20, 2), dtype=np.uint32), []
+    for copies in (1, 3):  # fewer states than a cell has values, and more
+        outputs = module(torch.from_numpy(np.tile(states, (copies, 1))))[:20]
+        results.append([outputs, *torch.autograd.grad(outputs.sum(), [module.first, module.first_bias])])
+    torch.testing.assert_close(*results)
+    assert results[0][1].any()

@@ -6,6 +6,7 @@ sibling on a tile puzzle. Integer sums are exact, so a value never depends on wh
 The second layer is an int8 matrix product over four states at a time, and the last is in floats.
 """
 
+import math
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ ONE = 512  # 1.0 in the first layer's sums
 LARGEST_SUM = 63.0  # beyond it int16 would wrap; training keeps the weights small enough
 BLOCK = 128  # first-layer units summed at once; unit i of a block is multiplied by unit i + HALF
 HALF = BLOCK // 2
+_ROWS_AT_ONCE = 256  # so that rounding them stays in the cache
 
 
 class Weights(NamedTuple):
@@ -55,21 +57,27 @@ class Weights(NamedTuple):
 def quantise(domain: Domain, model: Model) -> Weights:
     """The model's tensors are the parameters of `SmallModule`."""
     tensors, calibration = model.tensors, model.calibration
-    rows = np.rint(tensors["first"] * ONE).astype(np.int16).reshape(domain.rules.cells, domain.values, -1)
-    bias = np.rint(tensors["first_bias"] * ONE + 0.5).astype(np.int16)  # the activation drops one bit
+    first = _aligned((len(tensors["first"]) + 1, len(tensors["first_bias"])), np.int16)
+    for start in range(0, len(first) - 1, _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        first[:-1][part] = np.rint(tensors["first"][part] * ONE)
+    rows, bias = first[:-1].reshape(domain.rules.cells, domain.values, -1), first[-1]
+    bias[:] = np.rint(tensors["first_bias"] * ONE + 0.5)  # the activation drops one bit
     if domain.implied_value is not None:
-        implied = rows[:, domain.implied_value]
-        rows, bias = rows - implied[:, None], bias + implied.sum(axis=0, dtype=np.int16)
+        implied = rows[:, domain.implied_value].copy()
+        rows -= implied[:, None]
+        bias += implied.sum(axis=0, dtype=np.int16)
     step = np.maximum(abs(tensors["second.weight"]).max(axis=1), 1e-12) / 127
-    second = np.rint(tensors["second.weight"] / step[:, None]).astype(np.int8)
+    second = _aligned(tensors["second.weight"].shape, np.int8)
+    second[:] = np.rint(tensors["second.weight"] / step[:, None])
     # One term after another: the order of a matrix product's sums depends on the processor.
     centred = np.cumsum(tensors["second.weight"] * tensors["centre"].astype(np.float64), axis=1)[:, -1]
     second_bias = tensors["second.bias"] - centred
     scale = float(tensors["scale"])
     units = np.stack([step / 127, second_bias]).reshape(2, -1, 4).transpose(1, 0, 2)
     return Weights(
-        _aligned(np.concatenate([rows.ravel(), bias])),
-        _aligned(second.ravel()),
+        first.ravel(),
+        second.ravel(),
         np.tile(units, 4).astype(np.float32).ravel(),
         np.tile(tensors["last.weight"].reshape(-1, 4) * scale, 4).ravel(),
         tensors["last.bias"].astype(np.float64) * scale,
@@ -79,12 +87,11 @@ def quantise(domain: Domain, model: Model) -> Weights:
     )
 
 
-def _aligned(array: Array) -> Array:
-    """A copy that starts on a cache line."""
-    room = np.empty(array.nbytes + 64, np.uint8)
-    copy = room[-room.ctypes.data % 64 :][: array.nbytes].view(array.dtype)
-    copy[:] = array
-    return copy
+def _aligned(shape: tuple[int, ...], dtype: Any) -> Array:
+    """An empty array that starts on a cache line."""
+    nbytes = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(nbytes + 64, np.uint8)
+    return room[-room.ctypes.data % 64 :][:nbytes].view(dtype).reshape(shape)
 
 
 class _Layout(NamedTuple):

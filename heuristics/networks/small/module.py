@@ -53,7 +53,16 @@ class SmallModule(nn.Module):
         return self.last(hidden) * self.scale
 
     def _products(self, states: Tensor) -> Tensor:
-        return SparseLayer.apply(self.first, self.first_bias, states.numpy(), self.values)
+        table: Tensor = self.first
+        numbers = states.numpy()
+        if self.values > len(states):  # as on a large graph, where a batch selects few of the rows
+            used, places = np.unique(numbers, return_inverse=True)
+            rows = np.arange(0, len(table), self.values)[:, None] + used
+            table, numbers = (
+                table.index_select(0, torch.from_numpy(rows.ravel())),
+                places.astype(numbers.dtype),
+            )
+        return SparseLayer.apply(table, self.first_bias, numbers, len(table) // states.shape[1])
 
     @contextmanager
     def updating(self, rate: float) -> Iterator[None]:
