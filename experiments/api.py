@@ -11,7 +11,7 @@ import pandas as pd
 from experiments.config import COMPONENTS, Config, Source, defaults
 from experiments.config.composition import Composer
 from experiments.config.overrides import escaped
-from experiments.config.resolver import Resolver
+from experiments.config.resolver import resolving
 from experiments.measuring.quality import QUALITY
 from experiments.measuring.resources import built
 from experiments.options import unknown
@@ -25,7 +25,6 @@ from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
 from search.support.signatures import parameters
-from search.user_code.loading import fresh_imports
 
 _TEXT_COLUMNS = ("id", "state", "moves", "reason", "iterations", "improvements", "label", "table", "seeds")
 
@@ -49,15 +48,14 @@ class Lab:
 
     @cached_property
     def domain(self) -> Domain:
-        with fresh_imports(self._source.code_folders):
-            return Resolver.of(self._config("solve", {})).domain
+        with resolving(self._config("solve", {})) as resolver:
+            return resolver.domain
 
     def heuristic(self, name: Any = None, **keys: Any) -> Heuristic:
         """For the functions of `search.algorithms`, or to call on states. Its tables come from the store."""
         config = self._config("solve", {"heuristic": (_group("heuristic", name) if name else {}) | keys})
-        resolver = Resolver.of(config)
-        resolver.domain = self.domain
-        with fresh_imports(self._source.code_folders):
+        with resolving(config) as resolver:
+            resolver.domain = self.domain
             return built(config, resolver, resolver["heuristic"])
 
     def distances(self, **keys: Any) -> pd.DataFrame:

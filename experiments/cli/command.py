@@ -1,24 +1,67 @@
 """What a command's words ask for, with those of the files that they choose: one run or a sweep."""
 
+import os
 import shlex
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
+from unittest.mock import patch
+
+import yaml
+from hydra._internal.hydra import Hydra
 
 from experiments.config import Config, Source
 from experiments.config.composition import Composer
+from experiments.config.loader import short_errors
 from experiments.config.overrides import dated, filled_in, merged_overrides, top_key, unquoted
-from experiments.options import unknown
+from experiments.config.resolver import resolving
 from experiments.running import run_stage
-from experiments.stages.catalogue import STAGES
-from experiments.sweeps.launchers import Launcher, is_ours, register_defaults
+from experiments.stages.catalogue import STAGES, stages_in
+from experiments.sweeps.launchers import Launcher, is_ours, register_defaults, settings_of
 from experiments.sweeps.planning import Sweep, reads
 from experiments.sweeps.plugins import Callbacks, hand_over
-from experiments.terminal import warn
+from experiments.terminal import say, warn
 from search.errors import InputError
 
 _HYDRAS_FOLDERS = ("outputs/${now", "multirun/${now")  # its defaults
+
+
+def act(flags: Namespace, stages: list[str], keys: list[str]) -> None:
+    """Runs the command, or shows what its flags ask for."""
+    command = Command(stages or ["solve"] * bool(flags.info), ["-m"] * flags.multirun + keys, _source(flags))
+    if not (flags.cfg or flags.info):
+        return command.run()
+    if flags.info:
+        with short_errors():
+            composer = command.composer
+            Hydra("hstar", composer).show_info(
+                flags.info, composer.primary, composer.overrides(command.typed)
+            )
+    shown: list[Any] = [{"hydra": settings_of(command.files)}] if flags.cfg in ("hydra", "all") else []
+    for config in command.configs() if flags.cfg in ("job", "all") else ():
+        with resolving(config) as resolver:
+            resolver.for_stage()
+            shown.append(resolver.resolved())
+    say(yaml.safe_dump_all(shown, explicit_start=True, sort_keys=False, allow_unicode=True).rstrip())
+
+
+def complete(request: str, parser: ArgumentParser) -> None:
+    """Hydra completes the keys, and does not expect a stage before them."""
+    line = os.environ.get("COMP_LINE", "")
+    flags, words = parser.parse_known_args(line.split()[1:])
+    if request.startswith("query") and len(words) + line.endswith(" ") <= 1 and "=" not in line:
+        done, comma, last = "".join(words).rpartition(",")
+        return say(" ".join(done + comma + name for name in STAGES if name.startswith(last)))
+    keys = words[1:] if words and "=" not in words[0] else words
+    shorter = " ".join(["hstar", *["-m"] * flags.multirun, *keys]) + " " * line.endswith(" ")
+    with patch.dict(os.environ, COMP_LINE=shorter), short_errors():
+        Hydra("hstar", composer := Composer(_source(flags))).shell_completion(composer.primary, [request])
+
+
+def _source(flags: Namespace) -> Source:
+    return Source(flags.config_dir, flags.config_path, flags.config_name)
 
 
 class Command:
@@ -39,14 +82,12 @@ class Command:
         listed = (self.hydra["sweeper"].get("params") or {}).items() if self._is_sweep else ()
         self.typed = merged_overrides(f"{key}={values}" for key, values in listed) | typed
         named = self.typed.pop("stage", None) or files.get("stage") or ""
-        self.stages = named.split(",") if not stages or (named and stages == ["reproduce"]) else stages
+        self.stages = stages_in(named) if not stages or (named and stages == ["reproduce"]) else stages
         self._require_used()
         # Hydra has two names for `out`. It wins over them, and that of the command's mode over the other.
         modes = ["sweep", "run"] if self._is_sweep else ["run", "sweep"]
-        for folder in (
-            *map(folders.get, modes),
-            *(self.hydra[m]["dir"] for m in modes if not files.get("out")),
-        ):
+        in_files = [] if files.get("out") else [self.hydra[mode]["dir"] for mode in modes]
+        for folder in (*map(folders.get, modes), *in_files):
             if folder and folder != "." and not folder.startswith(_HYDRAS_FOLDERS):
                 self.typed.setdefault("out", dated(folder))
 
@@ -64,12 +105,13 @@ class Command:
         if self._is_launched and not is_ours(self.hydra):
             return hand_over(self._sweep, needs_objective="direction" in self.hydra["sweeper"])
         callbacks = Callbacks(self.composer, self.typed) if self.hydra["callbacks"] else None
-        if self._is_launched:
-            self._sweep.run(Launcher(self.files), callbacks)
-        elif callbacks:
-            callbacks.around(*self.configs(), alone=True)
-        else:
-            run_stage(*self.configs())
+        with patch.dict(os.environ, self.hydra["job"]["env_set"] and settings_of(self.files)["env_set"]):
+            if self._is_launched:
+                self._sweep.run(Launcher(self.files), callbacks)
+            elif callbacks:
+                callbacks.around(*self.configs(), alone=True)
+            else:
+                run_stage(*self.configs())
 
     @property
     def _is_launched(self) -> bool:
@@ -102,12 +144,9 @@ class Command:
 
     def _require_used(self) -> None:
         """A set of instances may imply the domain, and a chain's search is known by its training keys."""
-        for name in set(self.stages) - STAGES.keys():
-            raise unknown("stage", name, STAGES)
         stages = [*self.stages, *["train"] * ("trained.model" in self.typed)]
         for key in self.typed:
-            if not any(
-                reads(stage, key) or (key == "instances" and reads(stage, "domain")) for stage in stages
-            ):
+            names = (key, "domain") if key == "instances" else (key,)
+            if not any(reads(stage, name) for stage in stages for name in names):
                 users = ", ".join(stage for stage in STAGES if reads(stage, key))
                 raise InputError(f"{','.join(self.stages)} does not use {top_key(key)}, which is for {users}")

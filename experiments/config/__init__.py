@@ -33,9 +33,7 @@ def read_conf(name: str, resolve: bool = True) -> Any:
 
 
 def defaults() -> dict[str, Any]:
-    return {
-        key: value for key, value in read_conf("config", False).items() if key not in ("defaults", "hydra")
-    }
+    return {k: value for k, value in read_conf("config", False).items() if k not in ("defaults", "hydra")}
 
 
 def by_key(words: Iterable[str]) -> dict[str, str]:

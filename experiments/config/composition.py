@@ -17,27 +17,22 @@ from omegaconf import MISSING
 
 from experiments.config import COMPONENTS, GROUPS, Config, Source, as_words, defaults
 from experiments.config.loader import Loader, short_errors
-from experiments.config.overrides import (
-    filled_in,
-    is_text,
-    quoted,
-    text_values,
-    to_override,
-    top_key,
-    unquoted,
-)
+from experiments.config.overrides import filled_in, is_text, quoted, text_values, to_override, unquoted
 from experiments.config.resolver import Resolver
 from experiments.options import construct, unknown
 from search.errors import InputError
 
 
-class Composer:
+class Composer(Loader):
     """For one command. `hydra` are its keys that begin so, as typed."""
 
     def __init__(self, source: Source, hydra: Mapping[str, str] | None = None) -> None:
-        self.loader, self.launch = Loader(source), secrets.token_hex(4)
-        self.hydra = [to_override(word) for word in as_words(hydra or {})]
-        self._trees: dict[tuple[str, ...], dict[str, Any]] = {}
+        super().__init__(source)
+        self.hydra, self.launch = [to_override(word) for word in as_words(hydra or {})], secrets.token_hex(4)
+
+    def overrides(self, typed: Mapping[str, str]) -> list[str]:
+        """For Hydra to compose. It cannot take a key back to its default, so such words are left out."""
+        return [*(to_override(word) for word in as_words(typed) if not word.startswith("~")), *self.hydra]
 
     def of_words(self, stage: str, typed: Mapping[str, str]) -> Config:
         typed = {key: filled_in(text, typed) if is_text(key, text) else text for key, text in typed.items()}
@@ -60,7 +55,7 @@ class Composer:
         tree |= {"stage": stage} | {group: {} for group in GROUPS if tree[group] is None}
         added = tree["hydra"]["runtime"]["config_sources"]
         urls = (f"{each['schema']}://{each['path']}" for each in added if "searchpath" in each["provider"])
-        source = replace(self.loader.source, searchpath=tuple(urls))
+        source = replace(self.source, searchpath=tuple(urls))
         plain = [key for key in tree if key not in (*COMPONENTS, "hydra")]
         config = construct(Config, tree | Resolver(tree, source).values(*plain))
         return replace(config, source=source, words=words, launch=self.launch)
@@ -68,7 +63,7 @@ class Composer:
     def files(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         """What Hydra makes of the files that these keys choose."""
         chosen = ((key, name) for key, name in keys.items() if self._is_choice(key))
-        return self._composed(*(key if key[0] == "~" else f"{key}={quoted(name)}" for key, name in chosen))
+        return self.composed(*as_words({key: quoted(str(name)) for key, name in chosen}), *self.hydra)
 
     def is_swept(self, key: str, text: str, in_sweep: bool = True) -> bool:
         """Whether it lists choices, or is a function such as `range(3)`. Outside a sweep, text is whole."""
@@ -82,7 +77,7 @@ class Composer:
             return text_values(key, text)
         if not (override := _parsed(f"{key}={text}")).is_sweep_override():
             return [text]
-        override.config_loader = self.loader  # for `glob`
+        override.config_loader = self  # for `glob`
         with short_errors():
             if values := list(map(Transformer.str, override.sweep_iterator())):
                 return values
@@ -90,13 +85,8 @@ class Composer:
 
     def _is_choice(self, key: str) -> bool:
         """Not if the user's own primary config has no defaults list, as one that a run wrote has none."""
-        is_ours = self.loader.source.config_path is None and self.loader.primary == "config"
-        return key.lstrip("~") in (GROUPS if is_ours else self._composed()["hydra"]["runtime"]["choices"])
-
-    def _composed(self, *choices: str) -> dict[str, Any]:
-        if choices not in self._trees:
-            self._trees[choices] = self.loader.composed([*choices, *self.hydra])
-        return self._trees[choices]
+        is_ours = self.source.config_path is None and self.primary == "config"
+        return key.lstrip("~") in (GROUPS if is_ours else self.files({})["hydra"]["runtime"]["choices"])
 
 
 def _parsed(word: str) -> Override:
@@ -105,16 +95,13 @@ def _parsed(word: str) -> Override:
 
 
 def _value(key: str, text: str) -> Any:
-    if key.startswith("~"):
-        return None
-    if key in GROUPS:
-        return unquoted(text)
-    return _parsed(to_override(f"{key}={text}")).value()
+    is_name = key.startswith("~") or key in GROUPS
+    return unquoted(text) if is_name else _parsed(to_override(f"{key}={text}")).value()
 
 
 def _set(tree: dict[str, Any], key: str, value: Any) -> None:
     *path, last = key.lstrip("~").split(".")
-    if key.startswith("~") and path and top_key(key) in COMPONENTS:
+    if key.startswith("~") and path and path[0] in COMPONENTS:
         value = MISSING  # the resolver knows its default, and whether there is such a key
     elif key.startswith("~"):
         known = reduce(lambda node, name: node.get(name) or {}, path, defaults())

@@ -1,6 +1,6 @@
 """Hydra's config loader on hstar's search path. It touches no global Hydra, so a Hydra app may use `Lab`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,22 +35,20 @@ class Loader(ConfigLoaderImpl):
         if not hasattr(version.getbase(), "major"):
             version.setbase("1.3")
         super().__init__(search_path)
+        self._trees: dict[tuple[Any, ...], dict[str, Any]] = {}
 
     def load_configuration(  # type: ignore[override]
         self, config_name: str | None, overrides: list[str], run_mode: RunMode = RunMode.RUN, **keys: Any
     ) -> DictConfig:
         """A key need not be in the config yet, since it may be what chooses its group's option."""
+        if run_mode == RunMode.RUN:
+            overrides = ["++" * _is_plain(word) + word for word in overrides]
+        return super().load_configuration(config_name, overrides, run_mode, **keys)
 
-        def added(word: str) -> str:
-            is_plain = (
-                word[0] not in "+~" and word.partition("=")[0] not in GROUPS and top_key(word) != "hydra"
-            )
-            return "++" * (is_plain and run_mode == RunMode.RUN) + word
-
-        return super().load_configuration(config_name, list(map(added, overrides)), run_mode, **keys)
-
-    def composed(self, overrides: Sequence[str], primary: str | None = None) -> dict[str, Any]:
-        """Unresolved. Each component is named after its file."""
+    def composed(self, *overrides: str, primary: str | None = None) -> dict[str, Any]:
+        """Unresolved, and shared by all who ask for it. Each component is named after its file."""
+        if (primary, overrides) in self._trees:
+            return self._trees[primary, overrides]
         with short_errors():
             tree: Any = OmegaConf.to_container(self.load_configuration(primary or self.primary, [*overrides]))
         for group, name in tree["hydra"]["runtime"]["choices"].items():
@@ -58,7 +56,7 @@ class Loader(ConfigLoaderImpl):
                 self._require_visible(f"{group}/{name}.yaml")
                 if isinstance(tree.get(group), dict) and "_target_" in tree[group]:
                     tree[group] = {"name": name} | tree[group]
-        return tree
+        return self._trees.setdefault((primary, overrides), tree)
 
     def option(self, group: str, name: str) -> Group:
         """The keys of its file. Only one that builds on others needs Hydra's slow composition."""
@@ -68,13 +66,17 @@ class Loader(ConfigLoaderImpl):
         if found is None:
             raise unknown(group, name, self.get_group_options(group))
         if found.defaults_list or found.header.get("package") not in (None, "_group_"):
-            return self.composed([f"{group}={quoted(name)}"], "config")[group]
+            return self.composed(f"{group}={quoted(name)}", primary="config")[group]
         return {"name": name, **OmegaConf.to_container(found.config)}  # type: ignore[dict-item]
 
     def _require_visible(self, name: str) -> None:
         folder = self.source.config_dir
         if folder and (folder / name).exists() and (CONF / name).exists() and not folder.samefile(CONF):
             raise InputError(f"{folder / name} is hidden by hstar's own {name}: give it another name")
+
+
+def _is_plain(word: str) -> bool:
+    return word[0] not in "+~" and word.partition("=")[0] not in GROUPS and top_key(word) != "hydra"
 
 
 @contextmanager

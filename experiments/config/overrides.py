@@ -24,6 +24,7 @@ _NEEDS_QUOTES = re.compile(r"""[^ -~]|[!"#&';<=>^`~]|^[^,]*[\]\[()][^,]*$""")
 _STRUCTURED = re.compile(r"""[\[{('"]|\w+\(""")
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ITEM = re.compile(rf"(?:^|,)\s*({_QUOTED}|(?:\$\{{[^}}]*\}}|[^,])*)(?=,|$)", re.DOTALL)
+_is_quoted = re.compile(_QUOTED, re.DOTALL).fullmatch
 _STARTED = time.localtime()
 
 
@@ -85,10 +86,6 @@ def unquoted(text: str) -> str:
     return text[1:-1].replace("\\" + text[0], text[0]) if _is_quoted(text) else text
 
 
-def _is_quoted(value: str) -> bool:
-    return bool(re.fullmatch(_QUOTED, value, re.DOTALL))
-
-
 def quoted(text: str) -> str:
     return QuotedString(text, Quote.double).with_quotes()
 
@@ -102,11 +99,6 @@ def escaped(value: Any) -> Any:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
-def _uninterpolated(text: str) -> str:
-    """Escapes each `${` that Hydra could not fill in."""
-    return _PLAIN_DOLLAR.sub(lambda match: 2 * match[1] + r"\${", text)
-
-
 def dated(word: str) -> str:
     """Fills in `${now:...}` once for a command. Hydra would give each job of a sweep its own time."""
     return re.sub(r"(?<!\\)\$\{now:([^}]*)\}", lambda match: time.strftime(match[1], _STARTED), word)
@@ -117,16 +109,12 @@ def filled_in(text: str, typed: Mapping[str, str]) -> str:
     return re.sub(r"(?<!\\)\$\{([\w.]+)\}", lambda match: unquoted(typed.get(match[1], match[0])), text)
 
 
-def to_overrides(typed: Mapping[str, str]) -> list[str]:
-    """For Hydra to compose. It cannot take a key back to its default, so such words are left out."""
-    return [to_override(f"{key}={text}") for key, text in typed.items() if not key.startswith("~")]
-
-
 def to_override(word: str) -> str:
     """In Hydra's grammar."""
     key, equals, value = word.partition("=")
     if key in GROUPS:
         return f"{key}={quoted(unquoted(value))}"
     if is_text(key, value):
-        value = _uninterpolated(value) if _is_quoted(value) else quoted(_uninterpolated(value))
+        value = _PLAIN_DOLLAR.sub(r"\1\1\\${", value)
+        value = value if _is_quoted(value) else quoted(value)
     return key + equals + value

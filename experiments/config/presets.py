@@ -1,8 +1,7 @@
 """Which option a group gets, and with which keys, when a command leaves some of that open."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import tee
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from omegaconf import MISSING
@@ -22,8 +21,11 @@ NOT_KEYS = ("name", "_target_", "when", "note", "presets")
 
 def chosen_keys(given: Group) -> Group:
     """Without those that a file leaves to the presets, or that were taken back."""
-    is_open = lambda value: isinstance(value, str) and value.startswith((MISSING, "${preset:"))  # noqa: E731
-    return {key: value for key, value in given.items() if not is_open(value)}
+    return {key: value for key, value in given.items() if not _begins(value, MISSING, "${preset:")}
+
+
+def _begins(value: Any, *marks: str) -> bool:
+    return isinstance(value, str) and value.startswith(marks)
 
 
 def completed(loader: Loader, group: str, given: Group, presets: Sequence[Any], facts: Group) -> Group:
@@ -31,20 +33,20 @@ def completed(loader: Loader, group: str, given: Group, presets: Sequence[Any], 
 
     Each of those names a file of conf/presets, if there is one, or is the `presets` of an option's file.
     """
-    candidates, again = tee(_candidates(loader, group, given, presets, facts))
-    values = next((each for each in candidates if not unknown_keys(group, each)), None)
-    taken_back = {key: MISSING for key, value in given.items() if isinstance(value, str) and value == MISSING}
-    if values and not unknown_keys(group, values | taken_back):
-        return values
-    if not (tried := list(again)):
+    known, fitting = set[str](), None
+    taken_back = {key for key, value in given.items() if _begins(value, MISSING)}
+    for values in _candidates(loader, group, given, presets, facts):
+        known |= {*keys_of(group, values), *NOT_KEYS}
+        if _takes(group, values):
+            fitting = fitting or values
+            if _takes(group, values, taken_back - known):  # `~key` may name a key of any of them
+                return fitting
+    if not known:
         raise InputError(f"{group} has no default; give {group}=NAME")
-    known, values = {key for each in tried for key in keys_of(group, each)}, values or tried[0]
-    taken_back = dict.fromkeys(taken_back.keys() - known)
-    for key in unknown_keys(group, values | taken_back):
-        if key in known:
-            raise InputError(f"no {group} has all of the keys {', '.join(f'{group}.{k}' for k in given)}")
-        raise unknown(f"{given.get('name', group)} key", f"{group}.{key}", [f"{group}.{k}" for k in known])
-    return values
+    for key in sorted({*given, *values} - known):
+        listed = [f"{group}.{name}" for name in known - {*NOT_KEYS}]
+        raise unknown(f"{given.get('name', group)} key", f"{group}.{key}", listed)
+    raise InputError(f"no {group} has all of the keys {', '.join(f'{group}.{k}' for k in given)}")
 
 
 def target_of(values: Group) -> Callable[..., Any]:
@@ -58,16 +60,14 @@ def keys_of(group: str, values: Group) -> dict[str, inspect.Parameter]:
         from train import signatures  # it imports numba, which --help does without
 
         return signatures.keys_of(group, target_of(values))
-    known = parameters(target_of(values)).items()
-    return {
-        key: p for key, p in known if key not in SUPPLIED and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
-    }
+    known = (p for p in parameters(target_of(values)).values() if p.name not in SUPPLIED)
+    return {p.name: p for p in known if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
 
 
-def unknown_keys(group: str, values: Group) -> list[str]:
-    """A target with **keys checks those that it does not list."""
+def _takes(group: str, values: Group, more: Iterable[str] = ()) -> bool:
+    """Whether its target takes its keys, and `more`. One with **keys checks those that it does not list."""
     is_open = any(p.kind is p.VAR_KEYWORD for p in parameters(target_of(values)).values())
-    return [] if is_open else sorted(values.keys() - {*NOT_KEYS, *keys_of(group, values)})
+    return is_open or {*values, *more} <= {*NOT_KEYS, *keys_of(group, values)}
 
 
 def _candidates(
@@ -82,9 +82,7 @@ def _candidates(
     for line in lines:
         listed = given if "_target_" in given else loader.option(group, str(line["name"]))
         values = listed | line | chosen_keys(given)
-        yield {
-            key: value for key, value in values.items() if not (isinstance(value, str) and value == MISSING)
-        }
+        yield {key: value for key, value in values.items() if not _begins(value, MISSING)}
 
 
 def _lines(presets: Any, group: str) -> list[Group]:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,8 @@ from search.component import Component
 from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
+from search.user_code.errors import user_errors
+from search.user_code.loading import fresh_imports
 
 # In a label or a path, `${search}` stands for the option's name.
 _GROUP = re.compile(rf"(?<!\\)\$\{{({'|'.join(COMPONENTS)})\}}")
@@ -39,9 +42,8 @@ class Resolver:
     @classmethod
     def of(cls, config: Config, facts: Group | None = None) -> "Resolver":
         tree = json.loads(_json(vars(config) | {"limits": vars(config.limits)}))
-        return cls(
-            escaped(tree) | {key: vars(config)[key] for key in (*GROUPS, "hydra")}, config.source, facts
-        )
+        unresolved = {key: vars(config)[key] for key in (*GROUPS, "hydra")}
+        return cls(escaped(tree) | unresolved, config.source, facts)
 
     def __getitem__(self, group: str) -> Component:
         if group not in self.used:
@@ -82,9 +84,8 @@ class Resolver:
             given = self._tree[group]
             if group == "domain":
                 chosen = {key: value for key, value in chosen_keys(given).items() if value is not None}
-                keys = self._complete(
-                    group, given | implied_keys(chosen, **self.values("instances", "state")), {}
-                )
+                implied = implied_keys(chosen, **self.values("instances", "state"))
+                keys = self._complete(group, given | implied, {})
             elif group == "search":
                 facts = self._domain_facts | {"heuristic": self._keys("heuristic")["name"]}
                 keys = self._complete(group, given, facts, self._keys("heuristic").get("presets"))
@@ -119,9 +120,8 @@ class Resolver:
                 options[key] = convert(f"{group}.{key}", value, kind) if key in options else parameter.default
         options = {key: options[key] for key in (*known, *options)}
         origin = keys["_target_"] if isinstance(keys["_target_"], str) else ""
-        return Component(
-            keys["name"], target_of(keys), options, is_built_in(group, keys), keys.get("note", ""), origin
-        )
+        note = keys.get("note", "")
+        return Component(keys["name"], target_of(keys), options, is_built_in(group, keys), note, origin)
 
     def pinned(self, component: Component) -> Component:
         """With each option that is left open, and whose annotation has a function of the domain for that."""
@@ -144,18 +144,24 @@ class Resolver:
 
     def _interpolated(self, values: dict[str, Any]) -> dict[str, Any]:
         """OmegaConf resolves them, against just the keys that they lead to, with each group completed."""
+        if "${" not in _json(values):
+            return values
         root, waiting = dict(values), list(values.values())
         while waiting:
             for key in self._tree.keys() & set(_REFERENCE.findall(_json(waiting.pop()))) - root.keys():
                 root[key] = self._keys(key) if key in COMPONENTS else self._tree[key]
                 waiting.append(root[key])
-        if "${" not in _json(values):
-            return values
         with short_errors():
             texts = {key: dated(_json(value)).replace("${hydra:", "${hydra.") for key, value in root.items()}
             texts |= {key: _GROUP.sub(r"${\1.name}", texts[key]) for key in texts.keys() - COMPONENTS}
-            tree = OmegaConf.create({key: json.loads(text) for key, text in texts.items()})
-            return _resolved(values, tree)
+            return _resolved(values, OmegaConf.create({key: json.loads(text) for key, text in texts.items()}))
+
+
+@contextmanager
+def resolving(config: Config, facts: Group | None = None) -> Iterator[Resolver]:
+    """For a look at a job's components, outside its run."""
+    with fresh_imports(config.source.code_folders), user_errors(True):
+        yield Resolver.of(config, facts)
 
 
 def _plain(value: Any) -> Any:
@@ -167,19 +173,14 @@ def _plain(value: Any) -> Any:
 
 def _json(value: Any) -> str:
     return json.dumps(
-        value, default=lambda other: str(other) if isinstance(other, Path) else None, skipkeys=True
+        value, default=lambda each: str(each) if isinstance(each, Path) else None, skipkeys=True
     )
 
 
 def _resolved(value: Any, node: Any) -> Any:
     """Only text that interpolates is taken from the `node`, so that a user's objects stay what they are."""
-    if "${" not in _json(value):
-        return value
     if isinstance(value, dict):
-        return {
-            key: _resolved(item, node[str(key)]) if "${" in _json(item) else item
-            for key, item in value.items()
-        }
+        return value | {k: _resolved(item, node[str(k)]) for k, item in value.items() if "${" in _json(item)}
     if isinstance(value, list):
-        return [_resolved(item, node[index]) for index, item in enumerate(value)]
+        return [_resolved(item, node[i]) if "${" in _json(item) else item for i, item in enumerate(value)]
     return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node

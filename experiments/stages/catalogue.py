@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from experiments.options import unknown
+
 
 class Stage(NamedTuple):
     summary: str
@@ -60,6 +62,13 @@ STAGES = {
     "fetch": Stage("download public instance sets", ("instances", "domain"), ("instances=korf100",)),
     "store": Stage("list the stored tables and their sizes, or remove some", ("remove",), ("", "remove=all")),
 }
+
+
+def stages_in(text: str) -> list[str]:
+    """Of a chain such as `train,solve`."""
+    for name in set(text.split(",")) - STAGES.keys():
+        raise unknown("stage", name, STAGES)
+    return list(dict.fromkeys(text.split(",")))
 
 
 def keys_read_by(stage: str) -> tuple[str, ...]:

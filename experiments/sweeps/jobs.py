@@ -1,7 +1,7 @@
 """One job of a sweep, and the record in its folder of how it stands."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from search.errors import InputError
 from search.support.files import read_manifest, write_json
 
 REPLACING = ("overwrite", "retrain")
-_TRACEBACK = ".error.txt"
+Outcomes = Iterator[tuple["Job", str]]  # each job with why it failed, or nothing
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Job:
 
     @property
     def traceback(self) -> Path:
-        return self.folder / (self.config.stage + _TRACEBACK)
+        return self.folder / f"{self.config.stage}.error.txt"
 
     def plan(self) -> None:
         """If a stopped command was to replace this job's results, the same job still does."""

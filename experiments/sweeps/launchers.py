@@ -7,30 +7,29 @@ the workers are started through the libraries that they wrap.
 import os
 import signal
 import sys
+import time
 from collections.abc import Sequence
+from dataclasses import fields
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from hydra.core.config_store import ConfigStore
-from hydra_plugins.hydra_submitit_launcher.config import LocalQueueConf, SlurmQueueConf
+from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf, LocalQueueConf, SlurmQueueConf
 from omegaconf import OmegaConf
 
 from experiments.config.loader import short_errors
-from experiments.sweeps.jobs import Job
-from experiments.sweeps.workers import Outcomes, Start, Worker, run_apart, run_shared
+from experiments.sweeps.jobs import Job, Outcomes
+from experiments.sweeps.workers import Start, Worker, run_apart, run_shared
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.machine import allowed_cores
 
-_KINDS = {
-    "BasicLauncher": "basic",
-    "JoblibLauncher": "joblib",
-    "LocalLauncher": "local",
-    "SlurmLauncher": "slurm",
-}
-_IN_TURN: dict[str, Any] = {"launcher": {"_target_": "BasicLauncher"}, "sweeper": {}, "env_set": {}}
+_OURS = ("BasicLauncher", "JoblibLauncher", "LocalLauncher", "SlurmLauncher")
+_OF_ANY_CLUSTER = {field.name for field in fields(BaseQueueConf)}
+_PAUSED = ("SUSPENDED", "RESIZING")  # which submitit takes for ended
 _LONGEST_ARRAY = 1000  # within Slurm's default limit
 
 
@@ -43,10 +42,8 @@ def register_defaults() -> None:
 
 def is_ours(hydra: dict[str, Any]) -> bool:
     """Whether hstar runs this sweeper and launcher itself."""
-    return (
-        _class_of(hydra["launcher"]["_target_"]) in _KINDS
-        and _class_of(hydra["sweeper"]["_target_"]) == "BasicSweeper"
-    )
+    launcher, sweeper = (hydra[part]["_target_"].rpartition(".")[2] for part in ("launcher", "sweeper"))
+    return launcher in _OURS and sweeper == "BasicSweeper"
 
 
 def settings_of(files: dict[str, Any]) -> dict[str, Any]:
@@ -57,43 +54,35 @@ def settings_of(files: dict[str, Any]) -> dict[str, Any]:
         return {name: OmegaConf.to_container(part, resolve=True) for name, part in parts.items()}
 
 
-def _class_of(target: str) -> str:
-    return target.rpartition(".")[2]
+def in_turn(jobs: Sequence[Job], root: Path) -> Outcomes:
+    """In this process."""
+    return ((job, job.run(jobs_at_once=1)) for job in jobs)
 
 
 class Launcher:
-    def __init__(self, files: dict[str, Any] | None) -> None:
-        """`files` is a command's composed config. Without it, jobs run in this process."""
-        hydra = settings_of(files) if files else _IN_TURN
-        self._keys, self._environment = dict(hydra["launcher"]), hydra["env_set"]
-        self._kind = _KINDS[_class_of(self._keys.pop("_target_"))]
+    def __init__(self, files: dict[str, Any]) -> None:
+        """`files` is a command's composed config."""
+        self._keys = (hydra := settings_of(files))["launcher"]
+        self._kind = self._keys.pop("_target_").rpartition(".")[2].removesuffix("Launcher").lower()
         if self._kind == "joblib" and self._keys["timeout"]:
-            raise InputError(
-                "hstar has no use for hydra.launcher.timeout: give limits.seconds or train.seconds"
-            )
-        for key in ("nodes", "tasks_per_node"):
-            if self._keys.get(key, 1) != 1:
-                raise InputError(
-                    f"a job is one process, so hydra.launcher.{key} must be 1; give it more threads"
-                )
+            raise InputError("hydra.launcher.timeout is of no use here: give limits.seconds or train.seconds")
+        for key in (key for key in ("nodes", "tasks_per_node") if self._keys.get(key, 1) != 1):
+            raise InputError(f"a job is one process, so hydra.launcher.{key} must be 1; give it more threads")
         if self._kind == "local" and sys.platform == "win32":
             raise InputError("submitit needs the signals of Unix; use hydra/launcher=joblib")
         self._most = max(hydra["sweeper"].get("max_batch_size") or 0, 0)  # Hydra takes -1 for no limit
 
-    def run(self, jobs: Sequence[Job], root: Path) -> Outcomes:
+    def __call__(self, jobs: Sequence[Job], root: Path) -> Outcomes:
         if self._kind == "slurm":
             count = len(jobs)
             if len(jobs := [job for job in jobs if not job.is_up_to_date()]) < count:
                 warn(f"Keeping {count - len(jobs)} of {count} jobs; overwrite=true would submit them again.")
-        if not jobs:
+        if self._kind == "basic" or not jobs:
+            yield from in_turn(jobs, root)
             return
-        with patch.dict(os.environ, self._environment):
-            if self._kind == "basic":
-                yield from ((job, job.run(jobs_at_once=1)) for job in jobs)
-            else:
-                os.environ["PYTHONSAFEPATH"] = "1"  # or a user's experiments.py would stand in for ours
-                threads = max(job.config.threads or self._keys.get("cpus_per_task") or 1 for job in jobs)
-                yield from (self._on_slurm if self._kind == "slurm" else self._here)(jobs, threads, root)
+        threads = max(job.config.threads or self._keys.get("cpus_per_task") or 1 for job in jobs)
+        with patch.dict(os.environ, PYTHONSAFEPATH="1"):  # or a user's experiments.py would stand in for ours
+            yield from (self._on_slurm if self._kind == "slurm" else self._here)(jobs, threads, root)
 
     def _here(self, jobs: Sequence[Job], threads: int, root: Path) -> Outcomes:
         n_jobs = self._keys.get("n_jobs", -1)  # in joblib, -1 is all that fit and -2 one fewer
@@ -115,11 +104,41 @@ class Launcher:
             yield from run_apart(jobs[first : first + size], start, logs)
 
     def _submitter(self, keys: dict[str, Any], jobs: Sequence[Job], root: Path) -> tuple[Start, Path]:
-        from experiments.sweeps.submission import log_folders, submit
-
-        logs, of_a_task = log_folders(keys["submitit_folder"], root)
+        """With the folder of its logs. Hydra's default for that lies in a folder of Hydra's."""
+        given = keys["submitit_folder"]
+        of_a_task = _plain(root) / ".submitit" / "%j" if given.endswith("/.submitit/%j") else Path(given)
+        logs = _plain(of_a_task)
         warn(f"The output of the {jobs[0].config.stage} jobs goes to {logs}")
-        return partial(submit, self._kind, keys | {"submitit_folder": of_a_task}), logs
+        return partial(_submit, self._kind, keys | {"submitit_folder": of_a_task}), logs
+
+
+def _plain(path: Path) -> Path:
+    """Up to the first `%` or `\\`, which Slurm and submitit read as patterns."""
+    return Path(*takewhile(lambda part: not {"%", "\\"} & set(part), path.expanduser().resolve().parts))
+
+
+def _submit(cluster: str, keys: dict[str, Any], workers: Sequence[Worker]) -> list[str]:
+    """`keys` are those of Hydra's launcher. Waits for all workers, and says where the errors of each are."""
+    import submitit
+
+    named = {key if key in _OF_ANY_CLUSTER else f"{cluster}_{key}": value for key, value in keys.items()}
+    requeueing = {key: named.pop(key) for key in named.keys() & {"slurm_max_num_timeout"}}
+    # Local tasks inherit this, so Ctrl-C gets no traceback from each. They end when the command does.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT] if cluster == "local" else [])
+    try:
+        executor = submitit.AutoExecutor(named.pop("submitit_folder"), cluster, **requeueing)
+        executor.update_parameters(**named)
+        tasks = executor.submit_array([*workers])
+    except (RuntimeError, ValueError, NameError) as error:  # the last is for an unknown key
+        raise InputError(f"the launcher failed: {error}") from error
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    for task in tasks:
+        while not task.done() or (not task.paths.result_pickle.exists() and task.state in _PAUSED):
+            time.sleep(0.1 if cluster == "local" else 1)
+        for spent in task.paths.folder.glob(f"{task.job_id}_*.pkl"):
+            spent.unlink()
+    return [f"Its last words are in {task.paths.stderr}" for task in tasks]
 
 
 def _in_processes(workers: Sequence[Worker]) -> list[str]:

@@ -6,7 +6,7 @@ once however many searches use it.
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,19 +16,16 @@ from typing import Any
 from experiments.config import TRAINING_KEYS, Config, as_words
 from experiments.config.composition import Composer
 from experiments.config.overrides import top_key
-from experiments.config.resolver import Resolver
+from experiments.config.resolver import resolving
 from experiments.inputs.instances import load_instances
 from experiments.running import run_stage
 from experiments.stages.catalogue import keys_read_by
 from experiments.storage.files import folder_name
 from experiments.sweeps import grid
-from experiments.sweeps.jobs import REPLACING, Job
-from experiments.sweeps.launchers import Launcher
+from experiments.sweeps.jobs import REPLACING, Job, Outcomes
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.files import digest
-from search.user_code.errors import user_errors
-from search.user_code.loading import fresh_imports
 
 Typed = dict[str, str]
 
@@ -61,7 +58,7 @@ class Sweep:
             raise error
         return [job.config for phase in self.phases for job in phase]
 
-    def run(self, launcher: Launcher, callbacks: Any = None) -> None:
+    def run(self, launch: Callable[[Sequence[Job], Path], Outcomes], callbacks: Any = None) -> None:
         jobs, failures = [job for phase in self.phases for job in phase], dict[Path, tuple[Job, str]]()
         root = Path(os.path.commonpath([job.root for job in jobs]))
         for phase in self.phases[1:]:
@@ -76,7 +73,7 @@ class Sweep:
                         job.error = InputError(f"the job {job.training.name} made no model")
                     if job.error:
                         failures[job.record] = job, job.fail(job.error)
-                outcomes = launcher.run([job for job in phase if not job.error], root)
+                outcomes = launch([job for job in phase if not job.error], root)
                 failures |= {job.record: (job, why) for job, why in outcomes if why}
         with suppress(InputError) if failures else nullcontext():
             self.report(root)
@@ -107,12 +104,10 @@ class Sweep:
 
     def _uses_model(self, stage: str, typed: Typed) -> bool:
         """Whether any of its components, at any depth, would take the model that the chain trains."""
-        found: list[Path] = []
+        found, probe = list[Path](), typed | {"trained.model": os.devnull}
         for group in (group for group in ("heuristic", "search") if reads(stage, group)):
-            # The job will meet any error again, and report it.
-            with suppress(InputError), fresh_imports(self.composer.loader.source.code_folders):
-                config = self.composer.of_words(stage, typed | {"trained.model": os.devnull})
-                found += Resolver.of(config, facts={})[group].paths
+            with suppress(InputError), resolving(self.composer.of_words(stage, probe), facts={}) as resolver:
+                found += resolver[group].paths  # the job will meet any error again, and report it
         return Path(os.devnull) in found
 
     def _own(self, stage: str, point: Typed, also: Sequence[str] = ()) -> Typed:
@@ -120,12 +115,9 @@ class Sweep:
         typed, also = self.typed | point, also if "instances" in point else (*also, "instances")
         if len(self.stages) == 1:
             return typed
-        if (
-            stage == "evaluate"
-            and "solve" in self.stages
-            and typed.get("instances", "").startswith("random:")
-        ):
-            typed = {k: text for k, text in typed.items() if k not in ("instances", "first")}  # no optima
+        is_random = typed.get("instances", "").startswith("random:")  # and so without optima
+        if stage == "evaluate" and "solve" in self.stages and is_random:
+            typed = {key: text for key, text in typed.items() if key not in ("instances", "first")}
         return {key: text for key, text in typed.items() if reads(stage, key) or top_key(key) in also}
 
     def _job(self, stage: str, typed: Typed) -> Job:
@@ -156,8 +148,7 @@ def _require_one_valid(jobs: Sequence[Job]) -> None:
     errors = []
     for config in (job.config for job in jobs if not job.error):
         try:
-            with fresh_imports(config.source.code_folders), user_errors(True):
-                resolver = Resolver.of(config)
+            with resolving(config) as resolver:
                 resolver.for_stage()
                 if config.stage == "solve" or (config.stage == "evaluate" and config.instances):
                     load_instances(config, resolver.domain)
@@ -178,8 +169,8 @@ def _trained_by(training: Job) -> Typed:
     from train.signatures import is_network  # it imports numba, which --help does without
 
     keys = {"trained.model": str(training.folder / "model")}
-    with suppress(InputError), fresh_imports(training.config.source.code_folders):  # the job will say
-        model = Resolver.of(training.config, facts={})["model"]
+    with suppress(InputError), resolving(training.config, facts={}) as resolver:  # the job will say
+        model = resolver["model"]
         if module := model.options.get("module") if is_network(model.target) else model.origin:
             keys["trained.module"] = str(module)
     return keys | ({"overwrite": "true"} if training.config.retrain else {})

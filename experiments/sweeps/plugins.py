@@ -17,76 +17,67 @@ from omegaconf import DictConfig
 from experiments.config import Config, by_key
 from experiments.config.composition import Composer
 from experiments.config.loader import short_errors
-from experiments.config.overrides import escaped, is_text, quoted, to_overrides
+from experiments.config.overrides import escaped, is_text, quoted
 from experiments.options import unknown
 from experiments.running import run_stage
 from experiments.storage.manifests import FORMAT, SUFFIX
-from experiments.sweeps.launchers import Launcher
+from experiments.sweeps.launchers import in_turn
 from experiments.sweeps.planning import Sweep
 from search.errors import InputError
 from search.support.files import read_manifest
 from search.user_code.loading import fresh_imports, load_target
 
 
-class Callbacks:
+class Callbacks(callbacks.Callbacks):
     """Those of `hydra.callbacks`."""
 
     def __init__(self, composer: Composer, typed: Mapping[str, str]) -> None:
-        self._composer = composer
+        self._composer, self._name = composer, composer.primary
         self._whole = self._composed({k: text for k, text in typed.items() if not composer.is_swept(k, text)})
-        with fresh_imports(composer.loader.source.code_folders), short_errors():
+        with fresh_imports(composer.source.code_folders), short_errors():
             for callback in self._whole.hydra.callbacks.values():
                 load_target(callback._target_)  # so that Hydra finds one in the user's folder
-            self._all = callbacks.Callbacks(self._whole)
+            super().__init__(self._whole)
 
     @contextmanager
     def sweeping(self, root: Path) -> Iterator[None]:
         self._whole.hydra.sweep.dir = escaped(str(root))
-        self._all.on_multirun_start(config=self._whole, config_name=self._composer.loader.primary)
+        self.on_multirun_start(config=self._whole, config_name=self._name)
         yield
-        self._all.on_multirun_end(config=self._whole, config_name=self._composer.loader.primary)
+        self.on_multirun_end(config=self._whole, config_name=self._name)
 
     def around(self, config: Config, *, alone: bool = False) -> None:
-        composed, loader = (
-            self._composed(by_key(config.words) | {"stage": config.stage}),
-            self._composer.loader,
-        )
+        composed = self._composed(by_key(config.words) | {"stage": config.stage})
         composed.hydra.run.dir = escaped(str(config.out or Path("runs", config.stage)))
-        composed.hydra.job.chdir = False
+        composed.hydra.job.chdir, context = False, HydraContext(self._composer, self)
         if alone:
-            self._all.on_run_start(config=composed, config_name=loader.primary)
-        ended = run_job(
-            lambda _: run_stage(config), composed, "hydra.run.dir", None, HydraContext(loader, self._all)
-        )
+            self.on_run_start(config=composed, config_name=self._name)
+        ended = run_job(lambda _: run_stage(config), composed, "hydra.run.dir", None, context)
         if alone:
-            self._all.on_run_end(config=composed, config_name=loader.primary, job_return=ended)
+            self.on_run_end(config=composed, config_name=self._name, job_return=ended)
         _ = ended.return_value  # which raises what the stage raised
 
     def _composed(self, typed: Mapping[str, str]) -> DictConfig:
         setup_globals()
         with short_errors():
-            loader = self._composer.loader
-            return loader.load_configuration(loader.primary, [*to_overrides(typed), *self._composer.hydra])
+            return self._composer.load_configuration(self._name, self._composer.overrides(typed))
 
 
 def hand_over(sweep: Sweep, needs_objective: bool) -> None:
     """To a sweeper or launcher that hstar does not run itself. Each of its jobs is a whole chain."""
     composer, fixed = sweep.composer, {k: text for k, text in sweep.typed.items() if k not in sweep.swept}
-    config, words = composer.of_words(sweep.stages[0], fixed), to_overrides(fixed)
+    config, words = composer.of_words(sweep.stages[0], fixed), composer.overrides(fixed)
     if needs_objective and not config.objective:
         raise InputError("this sweeper needs a figure to minimise, such as objective=generated")
     for key, text in ((key, sweep.typed[key]) for key in sweep.swept):
-        words.append(
-            f"{key}={','.join(map(quoted, composer.values(key, text))) if is_text(key, text) else text}"
-        )
-    words += [*composer.hydra, f"hydra.sweep.dir={quoted(escaped(str(config.out)))}", "hydra.job.chdir=false"]
+        values = map(quoted, composer.values(key, text)) if is_text(key, text) else [text]
+        words.append(f"{key}={','.join(values)}")
+    words += [f"hydra.sweep.dir={quoted(escaped(str(config.out)))}", "hydra.job.chdir=false"]
     words += ["hydra.sweep.subdir='.trials/${hydra.job.num}'", "++hydra.sweeper.params=null"]
-    trial = partial(
-        _trial, replace(sweep, stages=[name for name in sweep.stages if name != "report"], typed=fixed)
-    )
+    chain = replace(sweep, stages=[name for name in sweep.stages if name != "report"], typed=fixed)
     try:
         with short_errors():
-            Hydra("hstar", composer.loader).multirun(composer.loader.primary, trial, words)
+            Hydra("hstar", composer).multirun(composer.primary, partial(_trial, chain), words)
     except ValueError as error:  # as which a sweeper passes on what a trial raised
         raise InputError(str(error)) from error
     sweep.report(Path(config.out or ""))
@@ -96,13 +87,12 @@ def _trial(whole: Sweep, _: DictConfig) -> float | None:
     """Returns the `objective` of its last stage, which is infinite where instances are left unsolved."""
     given = by_key(word.lstrip("+") for word in HydraConfig.get().overrides.task)
     point = {key: text for key, text in given.items() if key not in whole.typed}
-    (sweep := replace(whole, typed=whole.typed | point, swept=list(point))).run(Launcher(None))
+    (sweep := replace(whole, typed=whole.typed | point, swept=list(point))).run(in_turn)
     jobs = sweep.phases[-1]
     if not (name := jobs[0].config.objective):
         return None
-    figures = [
-        read_manifest(job.folder / (job.config.stage + SUFFIX), FORMAT).get("figures", {}) for job in jobs
-    ]
+    stage = jobs[0].config.stage
+    figures = [read_manifest(job.folder / (stage + SUFFIX), FORMAT).get("figures", {}) for job in jobs]
     if name not in figures[0]:
-        raise unknown(f"objective of {jobs[0].config.stage}", name, figures[0])
+        raise unknown(f"objective of {stage}", name, figures[0])
     return fmean(float("inf") if each[name] is None else each[name] for each in figures)

@@ -14,8 +14,8 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-from experiments.options import construct, convert, unknown
-from experiments.stages.catalogue import STAGES
+from experiments.options import construct, convert
+from experiments.stages.catalogue import stages_in
 from experiments.sweeps import grid
 from search.errors import InputError
 
@@ -43,17 +43,11 @@ def expand(entries: Sequence[dict[str, Any]], root: Path, only: str) -> list[Ste
 
 def _steps(entry: _Entry, root: Path) -> Iterator[Step]:
     try:
-        stage, *words = shlex.split(entry.run)
+        words = shlex.split(entry.run) or [""]
     except ValueError as error:
-        raise InputError(
-            f"steps.run is a stage and its keys, with quotes in pairs, not {entry.run!r}"
-        ) from error
+        raise InputError(f"steps.run needs its quotes in pairs: {entry.run!r}") from error
     axes = {name: convert(f"steps.each.{name}", values, list[Any]) for name, values in entry.each.items()}
     for point in grid(axes):
-        variables = {name: "null" if value is None else value for name, value in point.items()} | {
-            "root": root
-        }
-        name, *filled = (Template(text).safe_substitute(variables) for text in (entry.out, stage, *words))
-        for unlisted in set(stages := filled[0].split(",")) - STAGES.keys():
-            raise unknown("stage", unlisted, STAGES)
-        yield Step(name, stages, [*filled[1:], f"out={root / name}"])
+        values = {name: "null" if value is None else value for name, value in point.items()}
+        name, *filled = (Template(text).safe_substitute(values, root=root) for text in (entry.out, *words))
+        yield Step(name, stages_in(filled[0]), [*filled[1:], f"out={root / name}"])

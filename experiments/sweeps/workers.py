@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,10 +17,9 @@ from pathlib import Path
 import psutil
 
 from experiments.storage.files import write_text
-from experiments.sweeps.jobs import Job
+from experiments.sweeps.jobs import Job, Outcomes
 from search.errors import InputError
 
-Outcomes = Iterator[tuple[Job, str]]  # each job with why it failed, or nothing
 Start = Callable[[Sequence["Worker"]], list[str]]  # waits for the workers, and says how each ended
 
 
@@ -47,6 +46,12 @@ class Worker:
             if taken.exists() and not ended.exists():
                 write_text(ended, job.run(jobs_at_once=self.at_once))
 
+    def checkpoint(self) -> object:
+        """submitit requeues a task that has this method, when its time is up."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self)
+
     def _end_with_parent(self) -> None:
         with suppress(psutil.NoSuchProcess):
             parent = psutil.Process(self.parent)
@@ -61,9 +66,8 @@ def run_shared(jobs: Sequence[Job], start: Start, at_once: int) -> Outcomes:
     while waiting:
         with tempfile.TemporaryDirectory(prefix="hstar-", ignore_cleanup_errors=True) as folder:
             marks, shares = _listed(Path(folder), waiting), _gpu_shares(jobs, min(at_once, len(waiting)))
-            ends = start(
-                [Worker(n, waiting, marks, at_once, os.getpid(), gpus) for n, gpus in enumerate(shares)]
-            )
+            workers = [Worker(n, waiting, marks, at_once, os.getpid(), gpus) for n, gpus in enumerate(shares)]
+            ends = start(workers)
             takers = {int(mark.stem): int(mark.suffix[1:]) for mark in marks.glob("*.[0-9]*")}
             for number, taker in sorted((takers or dict.fromkeys(waiting, 0)).items()):  # none could start
                 yield _outcome(waiting.pop(number), marks / f"{number}.ended", ends[taker])

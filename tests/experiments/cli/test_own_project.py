@@ -210,3 +210,13 @@ def test_a_script_with_the_name_of_a_package_can_use_lab(process, attempt, store
     Path("other.py").write_text(script + "from search import own")
     assert "search.py is hidden by hstar's package search" in process("other.py", status=1)
     assert "search.py is hidden by" in attempt(f"solve {EASY} heuristic._target_=search.own").err
+
+
+@pytest.mark.parametrize("sweep", ["", "-m seed=0,1"])
+def test_env_set_reaches_a_users_code_and_counts(hstar, attempt, sweep):
+    Path("mine.py").write_text("import os\n" + CODE.replace("/ divisor", "/ int(os.environ['BY'])"))
+    hstar(
+        command := f"solve -cd conf heuristic=half instances=random:1 out=o {sweep}",
+        "+hydra.job.env_set.BY='2'",
+    )
+    assert "other settings" in attempt(command, "+hydra.job.env_set.BY='3'").err and "BY" not in os.environ

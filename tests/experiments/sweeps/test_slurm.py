@@ -32,7 +32,7 @@ def submitted(attempt, monkeypatch, tmp_path):
     def done(task):
         function = cloudpickle.loads(task.paths.submitted_pickle.read_bytes()).function
         assert function.checkpoint().function is function  # or it would not be requeued
-        [job] = function.worker.jobs.values()
+        [job] = function.jobs.values()
         names.append(job.name)
         if job.config.label != "killed":
             function()
