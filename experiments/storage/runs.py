@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,21 @@ from experiments.config import Config
 from experiments.config.overrides import escaped
 from experiments.config.resolver import Resolver
 from experiments.storage.files import folder_name, keep_aside, write_text
-from experiments.storage.identity import Settings, changed_settings
+from experiments.storage.identity import RANDOM, Settings, changed_settings
 from experiments.storage.manifests import FORMAT, SUFFIX, altered_outputs, throughout
 from experiments.storage.store import locked
 from experiments.terminal import say, warn
 from search.component import Component
 from search.errors import InputError
-from search.support.files import OtherFormat, checksum, digest, read_manifest, remove_drafts, write_json
+from search.support.files import (
+    OtherFormat,
+    checksum,
+    digest,
+    read_manifest,
+    remove_drafts,
+    write_bytes,
+    write_json,
+)
 from search.support.machine import peak_megabytes
 from search.support.provenance import code_version, hardware, same_code
 from search.user_code.reads import Reads, altered, watching_reads
@@ -52,6 +61,7 @@ class RunFolder:
         self.earlier: dict[str, Any] = {}  # the manifest that an earlier run left
         self.replacing = False  # whether that run's results are to go
         self.is_final = True  # a stage clears this if the same command might still get further
+        self._source: Path | None = None  # the run whose results it has copied
         self._outputs: list[Path] = []
         self._sealed: list[Path] = []
         self._manifest: dict[str, Any] = {}
@@ -92,6 +102,9 @@ class RunFolder:
             self._read_earlier()
             self._require_usable()
             self.replacing |= fresh
+            if note := self._shared_note:
+                stack.enter_context(locked(note.with_name(f".{note.name}.lock")))
+                self._copy_from(note)
             if self._has_users_code:
                 self._reads = stack.enter_context(watching_reads([self.folder, self.config.store]))
                 if held := [part.settings for part in self._users_parts if not part.origin]:
@@ -100,6 +113,8 @@ class RunFolder:
                     )
             try:
                 yield
+                if note and not self._source:
+                    write_text(note, self.folder.name)
             except BaseException:
                 self.is_final = False
                 raise
@@ -114,6 +129,9 @@ class RunFolder:
         return skipped
 
     def say_kept(self, what: str, redo: str) -> None:
+        if self._source:
+            say(f"The seed changes nothing here, so the results are copied from {self._source}.")
+            return
         versions = throughout(self.earlier, "code_version")
         other = f" hstar's code has changed since: it was {' and '.join(versions)}, and is {code_version()}."
         say(
@@ -131,6 +149,7 @@ class RunFolder:
             **self.config.origin,
             "settings": self.settings,
             **facts,
+            "deterministic": self._is_deterministic,
             "threads": self.config.cores,
             "code_version": code_version(),
             "hardware": hardware(),
@@ -153,6 +172,47 @@ class RunFolder:
             or "_code_" in str(self.settings)
             or "code" in self.settings.get("domain", {})
         )
+
+    @property
+    def _is_deterministic(self) -> bool:
+        """Whether its instances and models decide its results. A user's code may draw random numbers."""
+        return "instances" in self.settings and not self._has_users_code
+
+    @property
+    def _shared_note(self) -> Path | None:
+        """For the jobs of a sweep that differ only in a seed that they do not use: which of them has run."""
+        if (
+            "seed" in self.config.swept
+            and self._is_deterministic
+            and RANDOM not in str(self.config.instances)
+        ):
+            key = digest(
+                [self.config.stage, *(each | {"seed": 0} for each in (self.settings, self.config.swept))]
+            )
+            return self.folder.parent / ".same" / key
+        return None
+
+    def _copy_from(self, note: Path) -> None:
+        """Takes the results of the run that the note names, if this has none and they are up to date."""
+        source = self.folder.parent / note.read_text("utf-8") if note.exists() else self.folder
+        if source == self.folder or (self.earlier and not self.replacing):
+            return
+        twin = RunFolder(replace(self.config, out=source), [], self.settings, self._resolver)
+        with suppress(InputError):
+            twin._read_earlier()
+        twin.settings |= {
+            key: twin.earlier.get("settings", {}).get(key) for key in {"seed"} & {*self.settings}
+        }
+        if not (twin.is_finished and same_code([*throughout(twin.earlier, "code_version"), code_version()])):
+            return
+        own = {**self.config.origin, "settings": self.settings, "seed": self.config.seed}
+        self.record(**{key: value for key, value in (twin.earlier | own).items() if key != "checksums"})
+        for path in reversed(self._outputs):  # the rows last, since a run that has them all is not made again
+            if (source / path.name).exists():
+                write_bytes(path, (source / path.name).read_bytes())
+        self._manifest = twin.earlier | own | {"launch": self.config.launch}
+        self._write_manifest()
+        self.earlier, self.replacing, self._source = self._manifest, False, source
 
     def _read_earlier(self) -> None:
         asked = self.config.retrain if self.config.stage == "train" else self.config.overwrite
