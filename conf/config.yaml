@@ -49,7 +49,15 @@ objective: null  # the figure that a sweeper such as Optuna minimises
 
 topic: null  # distances, depth, iterations, weights or cup
 runs: runs  # the folder of runs to read
-baseline: null  # the method that the others are compared with
+title: null  # of the report; by default it names the heuristics and the domains
+baseline: null  # words of the method that the others are compared with
+table:  # for a paper: table.columns, table.rows, table.names, table.across, table.intervals, table.width
+  columns: null
+  rows: null
+  names: null
+  across: null
+  intervals: null
+  width: null
 only: ""  # run only the steps whose name contains this text
 remove: null  # keys from the list, or their beginnings, joined by commas; or all
 

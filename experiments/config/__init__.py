@@ -104,7 +104,9 @@ class Config:
     objective: str | None
     topic: str | None
     runs: Path
+    title: str | None
     baseline: str | None
+    table: Group
     only: str
     remove: str | None
     seed: int

@@ -13,7 +13,7 @@ from search.errors import InputError
 
 # Hydra's grammar would split these at commas, refuse accents, `=` and `~`, and turn a node `1e3` into 1000.0.
 _TEXT_KEYS = re.compile(
-    r"stage|state|instances|shard|label|objective|baseline|only|remove|out|store|data_dir|runs"
+    r"stage|state|instances|shard|label|objective|baseline|title|only|remove|out|store|data_dir|runs"
     r"|.+\.(file|folder|path|model|module|coordinates|goal|levels|dir|submitit_folder)"
 )
 _KEYS = list(defaults())

@@ -1,24 +1,23 @@
-"""From each comparison to its part of the report, in a process for each core."""
+"""From each comparison to its part of the report."""
 
-import gc
-import signal
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments.reporting import tables
-from experiments.reporting.output.plots import pictures
+from experiments.reporting.choices import Choices
 from experiments.reporting.parts import Part
+from experiments.reporting.plots import drawings
+from experiments.reporting.plots.lines import Palette
+from experiments.reporting.processes import results_of
+from experiments.reporting.provenance import FACTS
+from experiments.reporting.rivals import baselines
 from experiments.reporting.sections import Comparison, Section, measured
-from experiments.reporting.statistics.pairs import against_baseline
+from experiments.reporting.statistics.pairs import NOBODY, compare
+from experiments.reporting.tables import section_part
 from experiments.storage import solutions
-from search.errors import InputError
 
 _SOLUTION_CHARACTERS = 400_000  # on one page
 _MOST_SOLVERS = 24  # whose solutions one table offers
@@ -31,45 +30,51 @@ class Content(NamedTuple):
 
 
 def contents(
-    comparisons: Sequence[Comparison], root: Path, baseline: str | None, cores: int
+    comparisons: Sequence[Comparison], choices: Choices, palette: Palette, cores: int
 ) -> list[Content]:
-    """Reading and drawing hold the GIL, so threads would gain nothing."""
+    """The cores go to the tables. A lone table has them for its figures."""
     room = _SOLUTION_CHARACTERS // max(1, sum(each.stage == "solve" for each in comparisons))
-    make = partial(_content, root=root, baseline=baseline, room=room)
-    if (workers := min(cores, len(comparisons))) < 2:
-        return list(map(make, comparisons))
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
-    try:
-        return list(pool.map(make, comparisons))
-    except BrokenProcessPool as error:
-        raise InputError(
-            "a process of the report was killed, perhaps for lack of memory; try threads=1"
-        ) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
+    spare = cores if len(comparisons) == 1 else 1
+    return results_of([partial(_content, each, choices, palette, room, spare) for each in comparisons], cores)
 
 
-def _start_worker() -> None:
-    """The pool ends its workers with SIGTERM, which a job under submitit ignores."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    gc.freeze()  # or each collection would walk, and so copy, all that the parent had loaded
+def _content(comparison: Comparison, choices: Choices, palette: Palette, room: int, cores: int) -> Content:
+    section = measured(comparison, choices.table)
+    tasks: list[Callable[[], Any]] = [
+        partial(_tables, section, choices.baseline),
+        *drawings(section, palette),
+    ]
+    (pairs, part), *drawn = results_of(tasks, cores)
+    samples = _solutions(section, room) if section.stage == "solve" else None
+    return Content(section, pairs, replace(part, pictures=list(filter(None, drawn)), solutions=samples))
 
 
-def _content(comparison: Comparison, root: Path, baseline: str | None, room: int) -> Content:
-    section = measured(comparison, root)
-    part = replace(tables.main_part(section), pictures=list(pictures(section)))
-    if section.stage != "solve":
-        return Content(section, pd.DataFrame(), part)
-    pairs = against_baseline(section, baseline)
-    paired = None if pairs.empty else tables.pairs_part(section, pairs)
-    return Content(section, pairs, replace(part, pairs=paired, solutions=_solutions(section, room)))
+def _tables(section: Section, baseline: str | None) -> tuple[pd.DataFrame, Part]:
+    pairs = _pairs(section, baseline) if section.stage == "solve" else pd.DataFrame()
+    return pairs, section_part(section, pairs)
+
+
+def _pairs(section: Section, words: str | None) -> pd.DataFrame:
+    """Each method against its baseline, in the order of the tables."""
+    summary = section.summary
+    opponents = baselines(summary, section.groups, words)
+    if (opponents == NOBODY).all() or not summary["solved"].any():
+        return pd.DataFrame()
+    names = ["heuristic", "label", "search", "search_label", "short_label", "short_search", *section.keys]
+    pairs = section.shown[[*names, *FACTS]].join(compare(section.rows, opponents), how="inner")
+    theirs = summary.loc[opponents[pairs.index]]
+    return pairs.assign(
+        opponent=theirs.index,
+        baseline=theirs["name"].to_numpy(),
+        equal_settings=theirs["setting_key"].to_numpy() == summary["setting_key"][pairs.index].to_numpy(),
+    )
 
 
 def _solutions(section: Section, room: int) -> dict[str, Any] | None:
     """Those of one run of each method."""
-    solvers = section.summary[section.summary["finished"] > 0].head(_MOST_SOLVERS)
+    solvers = section.shown[section.shown["finished"] > 0].head(_MOST_SOLVERS)
     jobs = [next(job for job in section.methods[number].jobs if job.begun) for number in solvers.index]
-    folders = {name: job.folder for name, job in zip(solvers["name"], jobs, strict=True)}
+    names = (solvers["rival"] + ", " + solvers["setting"]).str.removesuffix(", ")
+    folders = {name: job.folder for name, job in zip(names, jobs, strict=True)}
     samples = solutions.shown(folders, room)
     return {"domain": jobs[0].manifest["settings"]["domain"], "samples": samples} if samples else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from experiments.reporting.output.figures import Picture, picture
-from experiments.reporting.parts import Part
+from experiments.reporting.parts import Part, Table
 from experiments.reporting.provenance import commands, facts
 from experiments.storage.files import write_csv
 from experiments.storage.manifests import find_runs
@@ -24,15 +24,27 @@ class Exhibit(NamedTuple):
     table: list[dict[str, str]]  # for people; its first column is text
     notes: list[str]
     draw: Callable[[Figure], str] | None = None  # returns the caption
+    rivals: Sequence[str] = ()  # the heuristics that it draws, in the order of their `line_style`
 
 
 def save(exhibit: Exhibit, run: RunFolder) -> None:
     drawn = picture(exhibit.draw) if exhibit.draw else None
-    run.record(title=exhibit.title, table=exhibit.table, notes=exhibit.notes, caption=drawn and drawn.caption)
+    run.record(
+        title=exhibit.title,
+        table=exhibit.table,
+        notes=exhibit.notes,
+        caption=drawn and drawn.caption,
+        rivals=list(exhibit.rivals),
+    )
     if drawn:
         for suffix, name in FIGURES.items():
             write_bytes(run.folder / name, drawn.files[suffix])
     write_csv(run.folder / TABLE, exhibit.rows)
+
+
+def rivals_drawn(root: Path) -> list[str]:
+    """They have their colours already, so the rest of a report follows."""
+    return [name for _, manifest in find_runs(root, "exhibit") for name in manifest.get("rivals", ())]
 
 
 def saved(root: Path) -> Iterator[Part]:
@@ -43,8 +55,7 @@ def saved(root: Path) -> Iterator[Part]:
             files = {suffix: path.read_bytes() for suffix, path in paths.items() if path.exists()}
             yield Part(
                 manifest["title"],
-                manifest["table"],
-                notes=manifest["notes"],
+                [Table.of_texts(manifest["table"], 1, manifest["notes"])],
                 facts=facts([manifest], [manifest["settings"]["seed"]]),
                 commands=commands([manifest["command"]]),
                 pictures=[Picture(manifest["caption"], files)] if files else [],

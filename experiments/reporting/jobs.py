@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.config.overrides import top_key
-from experiments.storage.identity import Settings, method_of, models_at
+from experiments.storage.identity import RANDOM, Settings, method_of, models_at
 from experiments.storage.manifests import FORMAT, JOB_SUFFIX, find_gaps, find_runs, throughout
 from heuristics.networks.model import MANIFEST
 from search.support.files import read_manifest
@@ -46,15 +46,24 @@ class RunRecord:
 
     @cached_property
     def seeds(self) -> tuple[int, ...]:
-        """Its own, then those of its models. Within a method, they tell one run from another."""
-        own = self.manifest.get("seed", self.manifest.get("settings", {}).get("seed", 0))
-        of_chain = not self.begun and "trained.model" in self.overrides
-        return own, *(own if of_chain else model["seed"] for model in self.models)
+        """Its own if that matters, then those of its models. They tell a method's runs apart."""
+        own, of_chain = self._own_seed, not self.begun and "trained.model" in self.overrides
+        matters = not self.manifest.get("deterministic") or (self.instances or "").startswith(RANDOM)
+        return own * matters, *(own if of_chain else model["seed"] for model in self.models)
 
     @cached_property
     def seed(self) -> int:
-        """What an interval is taken over. Where a method has several models, it is set to its model's."""
-        return self.seeds[0]
+        """Where a method has several models, it is set to its model's. So is `draw`."""
+        return self._own_seed
+
+    @cached_property
+    def draw(self) -> int:
+        """What an interval takes as its seed. One that only chooses instances just adds to those."""
+        return 0 if self.manifest.get("deterministic") else self._own_seed
+
+    @property
+    def _own_seed(self) -> int:
+        return self.manifest.get("seed", self.manifest.get("settings", {}).get("seed", 0))
 
     @property
     def code_versions(self) -> list[str]:

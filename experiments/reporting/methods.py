@@ -65,7 +65,7 @@ def _counted_once(jobs: list[RunRecord], mark: str) -> Method:
     """Of the copies of a run, whole or in shards, the one that got furthest."""
     if len({job.seeds[1:] for job in jobs}) > 1:
         for job in jobs:
-            job.seed = job.seeds[1]
+            job.seed = job.draw = job.seeds[1]
     runs = []
     for copies in _by(lambda job: job.seeds, jobs).values():
         ways = []

@@ -17,29 +17,24 @@ from experiments.reporting.methods import Method, code_of
 from experiments.reporting.provenance import flat, training_keys
 
 _NO_COLUMN = (*SET_KEYS, "seed", "shard", "label", "trained")
-_GROUPS = ("heuristic", "search")
+GROUPS = ("heuristic", "search")
 _SOURCES = ("experiment", "heuristic.model")  # which say where a recipe came from, and not what it is
 
 
 class Names(NamedTuple):
     table: pd.DataFrame  # a row for each method
     keys: list[str]  # that have a column
-    along: str | None  # the numeric one with the most values
     notes: list[str]  # on rows that only a digest tells apart
 
 
 def named(methods: list[Method], root: Path) -> Names:
-    """The labels lose the `keys` in `short_label` and `short_search`. `name` says all in one line, and
-    `family` all but the numeric key."""
+    """The labels lose the `keys` in `short_label` and `short_search`. `name` says all in one line."""
     values, keys = _columns(methods, root)
-    numeric = [
-        key for key in keys if pd.to_numeric(values[key].replace("", "0"), errors="coerce").notna().all()
-    ]
-    along = max(numeric, key=lambda key: values[key].nunique(), default=None)
+    texts = values[keys].to_numpy().tolist()
     rows = [_labels(method, keys, root) for method in methods]
     namesakes = defaultdict(list)
     for number, row in enumerate(rows):
-        namesakes[row["short_label"], row["short_search"], *values[keys].iloc[number]].append(number)
+        namesakes[row["short_label"], row["short_search"], *texts[number]].append(number)
     notes = []
     for (label, *_), numbers in ((name, numbers) for name, numbers in namesakes.items() if len(numbers) > 1):
         notes.append(
@@ -49,13 +44,10 @@ def named(methods: list[Method], root: Path) -> Names:
             rows[number] |= {
                 key: f"{rows[number][key]} ({methods[number].mark})" for key in ("label", "short_label")
             }
-    for number, row in enumerate(rows):
-        parts = {"label": row["short_label"], "": row["short_search"]}
-        parts |= {str(key): f"{key}={text}" for key, text in values[keys].iloc[number].items() if text}
-        row["name"], row["family"] = (
-            ", ".join(v for k, v in parts.items() if v and k != out) for out in (None, along)
-        )
-    return Names(values.join(pd.DataFrame(rows)), keys, along, list(dict.fromkeys(notes)))
+    for row, own in zip(rows, texts, strict=True):
+        pieces = (f"{key}={text}" for key, text in zip(keys, own, strict=True) if text)
+        row["name"] = ", ".join(filter(None, [row["short_label"], row["short_search"], *pieces]))
+    return Names(values.join(pd.DataFrame(rows)), keys, list(dict.fromkeys(notes)))
 
 
 def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]]:
@@ -79,7 +71,7 @@ def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]
         *swept,
         *sorted(trained.keys() - swept, key=lambda key: (key not in typed, key.count("."), key)),
     ):
-        if top_key(key) in _NO_COLUMN or key in _GROUPS:
+        if top_key(key) in _NO_COLUMN or key in GROUPS:
             continue
         texts = [
             _text(recipe[key]) if key in recipe else _merged((_value(job, key) for job in method.jobs), root)
@@ -92,7 +84,7 @@ def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]
     return pd.DataFrame(listed, index=range(len(methods))), list(chosen)
 
 
-def _labels(method: Method, keys: list[str], root: Path) -> dict[str, str]:
+def _labels(method: Method, keys: list[str], root: Path) -> dict[str, Any]:
     manifests = [job.manifest for job in method.jobs if job.begun] or [method.jobs[0].manifest]
     jobs = [job for job in method.jobs if job.begun] or method.jobs[:1]
 
@@ -109,7 +101,7 @@ def _labels(method: Method, keys: list[str], root: Path) -> dict[str, str]:
     kind = manifests[0].get("heuristic") or ""
     if "heuristic" in manifests[0].get("swept", ()) and not row["short_label"].startswith(kind):
         row["short_label"] += f" ({kind})"
-    return row
+    return {name: manifests[0].get(name) for name in GROUPS} | row
 
 
 def _difference(methods: list[Method]) -> str:

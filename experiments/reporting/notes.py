@@ -3,46 +3,112 @@
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from experiments.reporting.methods import code_of
 from experiments.reporting.provenance import RUNS
 from experiments.reporting.sections import Section
 from search.support.provenance import same_code
 
 _MOST_NOTES = 5  # of one kind
-_QUALITY_NOTE = (
-    "A state is over if h exceeds its distance, and the excess is taken over those states. A move is "
-    "inconsistent if h falls by more than its cost. Raw figures are of a network before calibration."
-)
-_EFFORT_NOTE = (
-    "Cost, gap, nodes and seconds are means over those instances; a method that solved none is left out. "
-    "The share optimal is of all instances with a known optimum. The proved gap is cost / lower bound - 1. "
-    "Seconds are of search alone, and build seconds of making tables or training. Nodes include duplicates, "
-    "but not the start or the move back to the parent."
-)
-_CUT_NOTE = (
-    "An instance is cut short if a limit ended its search after a solution was found. It does not count as "
-    "solved. The mean cost and proved gap of these are over each method's own instances."
-)
-_WHOLE_SET_NOTE = (
-    "Published rows of the whole set are means over other instances, and do not compare with ours."
-)
-_UNBOUNDED_NOTE = "A method has no gap if the lower bound of one of its instances is 0."
-_REFUTED_NOTE = "The listed optimum is wrong, and is not used, where a solution or a bound refutes it: id {}."
-SEEDS_NOTE = "± is the half-width of the 95% confidence interval of the mean over seeds (Student's t)."
-PAIRS_NOTE = (
-    "Each row is over the instances that both it and the baseline solved in all their runs. Ratios are "
-    "geometric means of method / baseline. Brackets hold the 95% confidence interval, over instances or over "
-    "seeds, whichever is wider, with no correction for the number of rows."
-)
+_MARKS = "Bold is the best{}, and † marks a tie for that: a paired 95% interval that includes no difference."
+_WHOLE_SET = "Published rows of the whole set are means over other instances, and do not compare with ours."
+_UNBOUNDED = "A method has no gap if the lower bound of one of its instances is 0."
+_REFUTED = "The listed optimum is wrong, and is not used, where a solution or a bound refutes it: id {}."
+SEEDS_ALONE = "Brackets hold 95% confidence intervals over seeds."
 
 
-def run_notes(section: Section) -> list[str]:
+def brief(section: Section) -> list[str]:
+    """Enough for a caption."""
+    basis = [_basis(section), *_search(section)] if section.stage == "solve" else _states(section)
+    return [" ".join([*basis, *_marks(section), *_intervals(section)])]
+
+
+def side_by_side(section: Section) -> list[str]:
+    lags = "Below a number stands how far it is behind the best."
+    return [" ".join([_basis(section), *_search(section), *_marks(section), lags, *_intervals(section)])]
+
+
+def of(section: Section) -> list[str]:
+    """For the table of all measures."""
+    return [*brief(section), *_of_runs(section), *(_of_searches(section) if section.stage == "solve" else ())]
+
+
+def paired(pairs: pd.DataFrame) -> list[str]:
+    alike = pairs["equal_settings"].all()
+    return [
+        "Each row is over the instances that both it and its baseline solved in all their runs. "
+        + (
+            "Both have the same search settings. "
+            if alike
+            else "Not all share their baseline's search settings. "
+        )
+        + "Brackets hold 95% confidence intervals over instances and seeds together, "
+        "with no correction for the number of rows."
+    ]
+
+
+def _basis(section: Section) -> str:
+    summary = section.summary
+    return (
+        "Cost, nodes and time are over the different instances that every method solved: "
+        f"{summary['common'].max():,}."
+        + " A method that solved none is left out of that."
+        * bool((summary["solved"] == 0).any())
+    )
+
+
+def _search(section: Section) -> list[str]:
+    """What no column says."""
+    first = section.shown.iloc[0]
+    if section.shown["short_search"].nunique() == 1 and not section.published:
+        return [
+            f"The search is {section.layout.renamed(first['short_search'])} {first['all_searches']}".strip()
+            + "."
+        ]
+    return [f"Each of our searches has {first['all_searches']}."] * bool(first["all_searches"])
+
+
+def _states(section: Section) -> list[str]:
+    if (measured := section.summary.dropna(subset="mae")).empty:
+        return []
+    states, distance = measured[["states", "mean_true"]].iloc[0]
+    return [f"States: {states:,.0f}, at a mean true distance of {distance:.2f}."]
+
+
+def _marks(section: Section) -> list[str]:
+    if section.mixes_settings:
+        return [_MARKS.format(" among these different searches")]
+    return [_MARKS.format(" at its search settings" * (section.groups.nunique() > 1))] * bool(
+        section.contests
+    )
+
+
+def _intervals(section: Section) -> list[str]:
+    """What they cover."""
+    draws = [len({job.draw for job in method.jobs if job.begun}) for method in section.methods]
+    if section.stage == "evaluate" and section.common.empty:
+        return [SEEDS_ALONE] * (max(draws) > 1)
+    if max(draws) > 1:
+        others = " Those of other columns than h, its error and the share over are over seeds alone."
+        text = "Brackets hold 95% confidence intervals over instances and seeds together."
+        return [text + others * (section.stage == "evaluate")]
+    is_trained = any(job.models for job in section.jobs)
+    return [
+        "Brackets hold 95% confidence intervals over instances" + ", for one trained model" * is_trained + "."
+    ]
+
+
+def _of_runs(section: Section) -> list[str]:
     """What a reader must know of the runs before comparing their rows."""
     names = section.summary["name"]
     versions = {version for job in section.jobs if job.begun for version in job.code_versions}
     codes = ({code_of(job) for job in method.jobs if job.begun} for method in section.methods)
     mixed = (names[number] for number, each in enumerate(codes) if len(each) > 1)
-    repeats = f"Runs that repeat another and are not counted: {len(section.repeats):,}. {RUNS} lists them."
+    repeats = (
+        f"Runs that repeat another, or differ from it only in a seed that they do not use, count once: "
+        f"{len(section.repeats):,}. {RUNS} lists them."
+    )
     return [
         *_few(section.notes),
         *[f"These runs were made by different code of hstar: {', '.join(sorted(versions))}."]
@@ -52,25 +118,14 @@ def run_notes(section: Section) -> list[str]:
     ]
 
 
-def quality_notes(section: Section) -> list[str]:
-    if (measured := section.summary.dropna(subset="mae")).empty:
-        return []
-    states, distance = measured[["states", "mean_true"]].iloc[0]
-    return [f"States: {states:,.0f}, at a mean true distance of {distance:.2f}.", _QUALITY_NOTE]
-
-
-def effort_notes(section: Section) -> list[str]:
+def _of_searches(section: Section) -> list[str]:
     summary = section.summary
     partly = summary[summary["known_optima"].between(1, summary["finished"] - 1)]
     wrong = list(section.rows.loc[section.rows["refuted"], "id"].unique())
     unfinished = summary[summary["finished"] < summary["attempted"]]
     return [
-        f"Instances that every method solved: {summary['common'].max()}.",
-        _EFFORT_NOTE,
-        *[_REFUTED_NOTE.format(", ".join(wrong[:_MOST_NOTES]) + ", …" * (len(wrong) > _MOST_NOTES))]
-        * bool(wrong),
-        *[_CUT_NOTE] * bool(summary["cut_short"].any()),
-        *[_UNBOUNDED_NOTE] * bool(summary["unbounded"].any()),
+        *[_REFUTED.format(", ".join(wrong[:_MOST_NOTES]) + ", …" * (len(wrong) > _MOST_NOTES))] * bool(wrong),
+        *[_UNBOUNDED] * bool(summary["unbounded"].any()),
         *_few(
             f"Optima are known for only {row.known_optima} of the {row.finished} instances of {_who(row)}."
             for row in partly.itertuples()
@@ -79,7 +134,7 @@ def effort_notes(section: Section) -> list[str]:
             f"Not finished: {_who(row)} has tried {row.finished} of {row.attempted}."
             for row in unfinished.itertuples()
         ),
-        *[_WHOLE_SET_NOTE] * any(figure["instances"] != section.instances for figure in section.published),
+        *[_WHOLE_SET] * any(figure["instances"] != section.instances for figure in section.published),
         *dict.fromkeys(figure["credit"] for figure in section.published),
     ]
 

@@ -11,6 +11,7 @@ from experiments.storage.identity import recipe_of
 from experiments.storage.manifests import throughout
 
 RUNS = "runs.csv"
+FACTS = ("commit", "model_commit", "config", "seeds", "hardware")
 _MOST_COMMANDS = 8
 _TOLD_ELSEWHERE = ("seed", "shard", "threads", "label")
 

@@ -13,6 +13,7 @@ class Stage(NamedTuple):
 
 
 COMMON_KEYS = ("seed", "threads", "device", "out", "overwrite", "store", "data_dir")
+REPORT_KEYS = ("title", "baseline", "table")
 _MEASURING = ("domain", "heuristic", "instances", "first", "label", "trained", "objective")
 
 STAGES = {
@@ -47,10 +48,14 @@ STAGES = {
         ),
     ),
     "exhibit": Stage("make one of the textbook's tables or pictures", ("topic", "first"), ("topic=cup",)),
-    "report": Stage("make tables and figures from earlier runs", ("runs", "baseline"), ("runs=runs",)),
+    "report": Stage(
+        "make tables and figures from earlier runs",
+        ("runs", *REPORT_KEYS),
+        ("runs=runs", "runs=runs/weights table.across=search.weight"),
+    ),
     "reproduce": Stage(
         "run a whole experiment, from tables to report",
-        ("experiment", "only", "instances", "first", "limits", "train", "retrain"),
+        ("experiment", "only", "instances", "first", "limits", "train", "retrain", *REPORT_KEYS),
         ("experiment=quickstart", "experiment=deepcubea only=puzzle15 first=20"),
     ),
     "bench": Stage("time each stage and search on this machine", ("only",), ("only=idastar",)),

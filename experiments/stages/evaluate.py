@@ -11,13 +11,21 @@ from experiments.config import Config
 from experiments.config.resolver import Resolver
 from experiments.inputs.formats import at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
-from experiments.measuring.quality import BY_DISTANCE, QUALITY, by_distance, overall, tally
+from experiments.measuring.quality import (
+    BY_DISTANCE,
+    BY_INSTANCE,
+    QUALITY,
+    by_distance,
+    by_instance,
+    overall,
+    tally,
+)
 from experiments.measuring.resources import built, described, table_resources
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
 from experiments.storage.runs import RunFolder
 from experiments.terminal import say, show_table
-from heuristics.exact import distance_table
+from heuristics.exact import distance_table, exact
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.expansion import inspect, to_rows
@@ -38,7 +46,7 @@ def run(config: Config) -> Path:
         "label": config.label,
     }
     this = RunFolder(config, [resolver["domain"].name, choice.name], settings, resolver)
-    with this.claim(QUALITY, BY_DISTANCE):
+    with this.claim(QUALITY, BY_DISTANCE, BY_INSTANCE):
         if this.skips():
             return this.folder
         batches: Callable[[], Iterable[tuple[Array, ...]]]
@@ -51,8 +59,9 @@ def run(config: Config) -> Path:
             advice = "give instances= with optima to evaluate on a sample"
             batches = distance_table(domain, advice=advice, **table_resources(config)).batches
         heuristic = built(config, resolver, choice)
+        truth = None if instances else exact(domain, **table_resources(config))
         started = time.perf_counter()
-        totals = tally(heuristic, batches())
+        totals = tally(heuristic, batches(), truth)
         seconds, quality = time.perf_counter() - started, overall(totals)
         if choice.takes("calibrated"):  # calibration can hide what a loss did, so both are given
             keys = {key: False for key in ("calibrated", "conservative") if choice.takes(key)}
@@ -66,8 +75,12 @@ def run(config: Config) -> Path:
             work=int(quality["states"]),
             unit="states",
             seconds=seconds,
-            figures={name: float(value) for name, value in quality.items()},
+            figures={name: float(value) for name, value in quality.items() if not np.isnan(value)},
         )
+        if instances:
+            ids, states = [item.id for item in instances.items], list(map(domain.format, instances.states))
+            listed = by_instance(heuristic, batches()).assign(id=ids, state=states)
+            write_csv(this.folder / BY_INSTANCE, listed.to_dict("records"))
         write_csv(this.folder / BY_DISTANCE, by_distance(totals).to_dict("records"))
         write_csv(this.folder / QUALITY, [{"heuristic": choice.name, **quality, "label": facts["label"]}])
     show_table(readable([{"label": facts["label"], **quality}]))

@@ -3,7 +3,7 @@
 import shlex
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,16 @@ from experiments.config import Config, by_key
 from experiments.config.loader import Loader
 from experiments.config.overrides import to_override, top_key
 from experiments.options import construct
+from experiments.reporting.choices import Choices
 from experiments.stages import report
-from experiments.stages.catalogue import keys_read_by
+from experiments.stages.catalogue import REPORT_KEYS, keys_read_by
 from experiments.sweeps.steps import Step, expand
 from experiments.terminal import say
 from search.errors import InputError
 from search.support.files import digest
 
-_WITHOUT_EFFECT = ("experiment", "only", "out", "overwrite", "retrain", "store", "data_dir")  # on the results
+# On the results.
+_WITHOUT_EFFECT = ("experiment", "only", "out", "overwrite", "retrain", "store", "data_dir", *REPORT_KEYS)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class _Experiment:
     title: str
     steps: list[dict[str, Any]]
     notes: tuple[str, ...] = ()
+    baseline: str | None = None
+    table: dict[str, Any] = field(default_factory=dict)
 
 
 def run(config: Config) -> None:
@@ -36,6 +40,7 @@ def run(config: Config) -> None:
         known = ", ".join(Loader(config.source).get_group_options("experiment"))
         raise InputError(f"reproduce needs an experiment= that has `steps` or a `stage`. There are {known}")
     experiment = construct(_Experiment, config.experiment, "experiment.")
+    choices = Choices.of(config, experiment)
     root = config.out or _default_root(config, experiment.name)
     steps = expand(experiment.steps, root, config.only)
     commands = [
@@ -49,7 +54,9 @@ def run(config: Config) -> None:
         command.run()
     stages = {stage for step in steps for stage in step.stages}
     if stages & {"evaluate", "solve", "exhibit"}:
-        report.write(root, root, title=experiment.title, notes=experiment.notes, cores=config.cores)
+        report.write(
+            root, root, choices, notes=experiment.notes, cores=config.cores, is_whole=not config.only
+        )
     if "train" in stages:
         program = shutil.which("tensorboard", path=Path(sys.executable).parent) or "tensorboard"
         say("Training curves: " + shlex.join([program, "--logdir", str(root), "--load_fast=false"]))

@@ -146,8 +146,9 @@ def _checked_rows(folder: Path) -> tuple[list[Row], list[int]]:
     trusted = not known or digest(table) in known
     reader = csv.reader(io.StringIO(table, newline=""))
     names = next(filter(None, reader), [])
+    has_escapes = any(f"{before}'" in table for before in ',"\n')
     for cells in reader:
-        row = dict(zip(names, map(cell_text, cells), strict=False))
+        row = dict(zip(names, map(cell_text, cells) if has_escapes else cells, strict=False))
         if len(cells) == len(names) and row.get("state") and (trusted or _row_checksum(row) in known):
             rows.append(row)
         elif any(cells):

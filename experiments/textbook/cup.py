@@ -10,6 +10,7 @@ from matplotlib.image import AxesImage
 
 from experiments.config import Config
 from experiments.reporting.exhibits import Exhibit
+from experiments.reporting.output.figures import WIDTH
 from heuristics.geometry import octile
 from search.algorithms.best_first import astar, dijkstra, greedy
 from search.domain import Array
@@ -44,11 +45,13 @@ def expansions(config: Config) -> Exhibit:
     ]
 
     def draw(figure: Figure) -> str:
-        figure.set_size_inches(8.5, 5.6)
+        figure.set(size_inches=(WIDTH, 3.05), layout_engine="constrained")
         for axes, (name, result) in zip(figure.subplots(2, 2).flat, results.items(), strict=True):
             shading = _panel(axes, grid, start, result)
-            axes.set_title(f"{name}: {result.expanded:,} expanded, cost {result.cost:.1f}", fontsize=10)
-        bar = figure.colorbar(shading, ax=figure.axes, shrink=0.6, label="order of expansion")
+            axes.set_title(f"{name}\n{result.expanded:,} expanded, cost {result.cost:.1f}")
+        bar = figure.colorbar(
+            shading, ax=figure.axes, location="bottom", shrink=0.6, label="order of expansion"
+        )
         bar.set_ticks([0, 1], labels=["first", "last"])
         return "Cells shaded by when each search first expands them, and its path from the dot to the star."
 
@@ -63,7 +66,9 @@ def _panel(axes: Axes, grid: Grid, start: Array, result: Result) -> AxesImage:
     axes.imshow(grid.kinds == WALL, cmap=ListedColormap(["#f0f0f0", "black"]))
     shading = axes.imshow(order, cmap="viridis_r", vmin=0, vmax=1, alpha=0.75)
     axes.plot(*replay(grid, start, result.actions)[0][:, :2].T, color="crimson")
-    for cell, marker, size in ((start[:2], "o", 8), (start[2:], "*", 14)):
-        axes.plot(*cell, marker, markersize=size, color="crimson", markeredgecolor="white")
+    for cell, marker, size in ((start[:2], "o", 4), (start[2:], "*", 8)):
+        axes.plot(
+            *cell, marker, markersize=size, color="crimson", markeredgecolor="white", markeredgewidth=0.4
+        )
     axes.set_axis_off()
     return shading

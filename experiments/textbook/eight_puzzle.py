@@ -12,7 +12,8 @@ from experiments.config import Config
 from experiments.config.resolver import Resolver
 from experiments.measuring.resources import built, table_resources
 from experiments.reporting.exhibits import Exhibit
-from experiments.reporting.output.figures import line_style, logarithmic
+from experiments.reporting.output.figures import line_style
+from experiments.reporting.output.panels import Panels
 from experiments.reporting.statistics.effort import branching_factor
 from heuristics.exact import distance_table
 from heuristics.formulas import manhattan
@@ -47,9 +48,9 @@ def distances(config: Config) -> Exhibit:
     }
 
     def draw(figure: Figure) -> str:
-        axes = figure.subplots()
-        axes.bar(depths, sizes)
-        axes.set(xlabel="distance from the goal", ylabel="states")
+        panels = Panels(figure, [""], x="distance from the goal", y="states")
+        panels.axes[0].bar(depths, sizes, color="0.45")
+        panels.finish()
         return "The solvable states at each distance."
 
     rows = [{"distance": distance, "states": states} for distance, states in layers]
@@ -83,15 +84,13 @@ def nodes_by_depth(config: Config) -> Exhibit:
     ]
 
     def draw(figure: Figure) -> str:
-        axes = figure.subplots()
+        panels = Panels(figure, [""], x="depth", y="nodes expanded", log="y")
         for index, (label, own) in enumerate(frame.groupby("heuristic", sort=False)):
-            axes.plot(own["depth"], own["expanded"], markersize=4, label=label, **line_style(index))
-        axes.set(xlabel="depth", ylabel="nodes expanded", xticks=_DEPTHS)
-        logarithmic(axes, "y")
-        figure.legend(loc="outside lower center", ncols=len(_HEURISTICS))
+            panels.axes[0].plot(own["depth"], own["expanded"], gid=label, **line_style(index))
+        panels.finish()
         return "Mean nodes that A* expands against the depth of the instance."
 
-    return Exhibit("A* on the 8-puzzle, by depth", rows, table, notes, draw)
+    return Exhibit("A* on the 8-puzzle, by depth", rows, table, notes, draw, list(_HEURISTICS))
 
 
 def iterations(config: Config) -> Exhibit:

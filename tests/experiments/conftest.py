@@ -63,4 +63,5 @@ def graph(tmp_path):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing them takes most of a small report's time."""
-    monkeypatch.setattr("experiments.reporting.contents.pictures", lambda section: ())
+    monkeypatch.setattr("experiments.reporting.contents.drawings", lambda *_: ())
+    monkeypatch.setattr("experiments.reporting.training.picture", lambda draw: None)

@@ -8,13 +8,24 @@ from typing import Any
 import pandas as pd
 
 from experiments.reporting.jobs import RunRecord
-from experiments.reporting.provenance import RUNS
+from experiments.reporting.provenance import FACTS, RUNS
 from experiments.reporting.sections import Section
 from experiments.storage.files import csv_text
 
-_FOR_DISPLAY = ["short_label", "short_search", "name", "family", "unbounded"]
+_FOR_DISPLAY = [
+    "short_label",
+    "short_search",
+    "name",
+    "all_searches",
+    "rival",
+    "setting",
+    "setting_key",
+    "place",
+    "opponent",
+    "unbounded",
+]
 _LEADING = ["stage", "domain", "instances", "heuristic", "label"]
-_TRAILING = ["commit", "model_commit", "config", "seeds", "hardware", "command"]
+_TRAILING = [*FACTS, "command"]
 
 
 def summaries(sections: Sequence[Section], pairs: Sequence[pd.DataFrame], rebuild: str) -> dict[str, bytes]:

@@ -4,16 +4,14 @@ import logging
 import warnings
 from collections.abc import Callable
 from io import BytesIO
-from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
-from matplotlib import colormaps, rc_context, rcParams
-from matplotlib.axes import Axes
+from matplotlib import rc_context, rcParams
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.ticker import EngFormatter, LogLocator
 
+WIDTH = 3.3  # in inches: one column of a paper, so that nothing is scaled down
+_TICKS = {"labelsize": 7, "major.size": 2, "major.width": 0.6, "major.pad": 2}
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label is the user's text
     "text.usetex": False,
@@ -22,8 +20,17 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "hstar",  # or its ids are random
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.alpha": 0.25,
+    "axes.linewidth": 0.6,
+    "axes.titlesize": 7,
+    "axes.titlepad": 3,
+    "axes.titley": 1.0,  # or each drawing searches for its place
+    "font.size": 8,
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in _TICKS.items()},
+    "grid.color": "0.9",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.2,
+    "legend.fontsize": 7,
     "legend.frameon": False,
 }
 _SAVING: dict[str, dict[str, Any]] = {
@@ -33,8 +40,21 @@ _SAVING: dict[str, dict[str, Any]] = {
 }
 _EAST_ASIAN = ("Noto Sans CJK JP", "Arial Unicode MS", "WenQuanYi Zen Hei", "Droid Sans Fallback")
 logging.getLogger("fontTools").setLevel(logging.WARNING)  # or Hydra's logging shows each glyph that it embeds
-_MARKERS = "osD^vPX"
-_DASHES = ("-", "--", ":")
+# Okabe and Ito's colours, which colour-blind readers tell apart, and three more.
+_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#222222",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#882255",
+    "#888888",
+    "#6644bb",
+)
+_MARKERS = "os^DvPX"
+_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)), (0, (4, 1, 1, 1, 1, 1)))
 
 
 class Picture(NamedTuple):
@@ -52,43 +72,25 @@ def picture(draw: Callable[[Figure], str | None]) -> Picture | None:
     fonts = [*rcParams["font.family"], *(name for name in _EAST_ASIAN if name in get_font_names())]
     with rc_context(_STYLE | {"font.family": fonts}), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing from font")
-        figure = Figure((8.5, 4.4), dpi=130, layout=(layout := ConstrainedLayoutEngine()))
+        figure = Figure((WIDTH, WIDTH), dpi=240)
         if not (caption := draw(figure)):
             return None
-        layout.execute(figure)
-        figure.set_layout_engine(None)  # or each file would lay it out again
         files = {suffix: _file(figure, suffix) for suffix in ("png", "pdf")}
         if any("missing from font" in str(warning.message) for warning in caught):
             files["svg"] = _file(figure, "svg")
     return Picture(caption, files)
 
 
-def logarithmic(axes: Axes, name: str) -> None:
-    """Ticks as plain numbers: matplotlib's own would be formulas, which the style turns off."""
-    axes.set(**{f"{name}scale": "log"})
-    axis = getattr(axes, f"{name}axis")
-    low, high = map(log10, axis.get_view_interval())
-    ticks = (1, 2, 5) if high - low < 1.3 else (1,)
-    steps = [tick * 10.0**power for power in range(floor(low), ceil(high) + 1) for tick in ticks]
-    ends = max(s for s in steps if log10(s) <= low), min(s for s in steps if log10(s) >= high)
-    axes.set(**{f"{name}lim": ends})
-    axis.set_major_locator(LogLocator(subs=ticks))
-    axis.set_major_formatter(lambda value, _: EngFormatter(sep="")(value) if value >= 1 else _plain(value))
-    axis.minorticks_off()
-
-
-def line_style(index: int) -> dict[str, Any]:
+def line_style(rival: int, variant: int = 0) -> dict[str, Any]:
+    """A colour for each rival. Dashes and a marker tell it apart in grey, and from its other variants."""
+    turn = rival + variant
     return {
-        "color": colormaps["tab10"](index % 10),
-        "marker": _MARKERS[index % len(_MARKERS)],
-        "linestyle": _DASHES[index // 10 % len(_DASHES)],
+        "color": _COLOURS[rival % len(_COLOURS)],
+        "marker": _MARKERS[turn % len(_MARKERS)],
+        "linestyle": _DASHES[turn % len(_DASHES)],
     }
 
 
 def _file(figure: Figure, suffix: str) -> bytes:
     figure.savefig(buffer := BytesIO(), format=suffix, **_SAVING[suffix])
     return buffer.getvalue()
-
-
-def _plain(value: float) -> str:
-    return f"{value:.12f}".rstrip("0")

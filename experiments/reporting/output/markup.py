@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from base64 import b64encode
-from functools import cache
+from functools import cache, lru_cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template, select_autoescape
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 _LATEX = {
     **{symbol: "\\" + symbol for symbol in "#$%&_{}"},
@@ -20,6 +20,8 @@ _LATEX = {
     "'": r"\texttt{\char13}",
     "`": r"\texttt{\char18}",
     "\N{PLUS-MINUS SIGN}": r"$\pm$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "\N{DAGGER}": r"$\dagger$",
     "\N{MIDDLE DOT}": r"$\cdot$",
     "\N{HORIZONTAL ELLIPSIS}": r"\dots{}",
     "\N{EN DASH}": "--",
@@ -29,7 +31,7 @@ _ACCENTS = set("\u0300\u0301\u0302\u0303\u0307\u0308\u030a\u030b\u030c\u0327")  
 
 
 def render(name: str, **values: object) -> str:
-    return _template(name).render(values)
+    return _environment().get_template(f"{name}.jinja").render(values)
 
 
 def markdown(text: str) -> str:
@@ -38,6 +40,7 @@ def markdown(text: str) -> str:
     return re.sub(r"^(\d*)([-+.)])(?= )", r"\1\\\2", line)  # or it would start a list
 
 
+@lru_cache(2**16)
 def latex(text: str) -> str:
     line = re.sub(r"(?<=-)(?=-)|(?<=,)(?=,)", "\0", one_line(text))  # these pairs would become one glyph
     line = re.sub(r"(?<=[a-z])'(?=s\b)", "\N{RIGHT SINGLE QUOTATION MARK}", line)
@@ -47,18 +50,6 @@ def latex(text: str) -> str:
 def one_line(text: str) -> str:
     """With a space for each line break or other control character."""
     return "".join(symbol if symbol.isprintable() else " " for symbol in unicodedata.normalize("NFC", text))
-
-
-def _stacked(heading: str) -> list[str]:
-    """In two lines as even as its spaces and points allow."""
-    breaks = [match.end() for match in re.finditer(r" |\.(?=\w)", heading)]
-    place = min(breaks, key=lambda place: abs(2 * place - 1 - len(heading)), default=None)
-    return [heading] if place is None else [heading[:place].rstrip(), heading[place:]]
-
-
-def _interval(cell: str) -> list[str]:
-    """A number, and what follows it of an interval or a remark."""
-    return [*re.split(r" (?=[±(\[])", cell, maxsplit=1), ""][:2]
 
 
 @cache
@@ -82,7 +73,7 @@ def _latex_character(symbol: str) -> str:
 
 
 @cache
-def _template(name: str) -> Template:
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("experiments.reporting", "templates"),
         autoescape=select_autoescape(["html.jinja"]),
@@ -91,8 +82,6 @@ def _template(name: str) -> Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(
-        markdown=markdown, latex=latex, one_line=one_line, stacked=_stacked, interval=_interval
-    )
+    environment.filters.update(markdown=markdown, latex=latex, one_line=one_line)
     environment.filters["base64"] = lambda content: b64encode(content).decode()
-    return environment.get_template(f"{name}.jinja")
+    return environment

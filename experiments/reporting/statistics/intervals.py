@@ -1,62 +1,141 @@
-"""95% confidence intervals of means, for every method at once.
+"""The kinds of 95% confidence interval. Each stays within what its measure can be.
 
-The values are a frame with a column for each measure, and an index with the level `method`. An interval is
-given as its half-width. NaN is a missing value, and the width where there is too little to estimate one.
+Each function takes a `Design` and a value for each of its rows, and gives an `Estimate` for each method.
+Where all values are equal there is no spread to go by, and only a share has an interval.
+tests/experiments/reporting/simulation.py measures how often each kind covers the truth.
 """
 
-from functools import cache
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-LEVEL = 0.95
+from experiments.reporting.statistics.spread import Design, Spread, t_quantile
+from search.domain import Array
+
+_Z = t_quantile(1e9)
+# How far a long tail lengthens an interval. They are fitted by simulation, to tails as long as those of IDA*.
+_PER_ERROR, _PER_SKEW, _LONGEST_TAIL = 3.0, 1.0, 3.0
+_FEW_FAILURES = 20  # below that, seeds that differ in them mostly do so by chance
 
 
-class Spread(NamedTuple):
-    variance: pd.DataFrame  # of each method's mean
-    freedom: pd.DataFrame
+class Estimate(NamedTuple):
+    value: Array
+    low: Array
+    high: Array
 
-    @property
-    def half_width(self) -> pd.DataFrame:
-        return self.freedom.map(t_quantile) * self.variance**0.5
+    def mapped(self, function: Callable[[Array], Array]) -> "Estimate":
+        """`function` must rise."""
+        return Estimate(*map(function, self))
 
 
-def spread(values: pd.DataFrame, over: str) -> Spread:
-    """Takes the members of the index level `over` as the independent draws.
+Kind = Callable[[Design, Array], Estimate]
 
-    If each has as many values, this is Student's interval of their means. If not, it is the cluster-robust
-    interval, which stays centred on the mean of all values.
+
+def mean(design: Design, values: Array) -> Estimate:
+    """Of values that may have either sign."""
+    return around(design.spread(values))
+
+
+def around(spread: Spread) -> Estimate:
+    """Student's interval, with the end on the side of the skew moved out by Johnson's term."""
+    width = _or_nan(spread.half_width)
+    shift = np.nan_to_num(spread.skew * (2 * spread.t**2 + 1) / 6 * spread.over_instances**0.5)
+    return Estimate(
+        spread.mean, spread.mean - width + np.minimum(shift, 0), spread.mean + width + np.maximum(shift, 0)
+    )
+
+
+@np.errstate(all="ignore")
+def amount(design: Design, values: Array, least: float = 0.0) -> Estimate:
+    """The mean of values that are never below `least`, such as counts of nodes.
+
+    A few hard instances make up most of such a mean. A small sample tends to lack them, and then shows both
+    too low a mean and too little spread. So the interval is made on a logarithmic scale, and its upper end
+    moves out with the sample's relative error and its skew.
     """
-    methods = values.groupby("method")
-    sums = (values - methods.transform("mean")).groupby(["method", over]).sum(min_count=1)
-    draws = sums.groupby("method").count().astype(float)
-    draws = draws.where(draws > 1)
-    squares = (sums**2).groupby("method").sum()
-    return Spread(squares * draws / (draws - 1) / methods.count() ** 2, draws - 1)
+    spread = design.spread(values)
+    excess = np.where(spread.mean > least, spread.mean - least, np.nan)
+    width = _or_nan(spread.half_width) / excess
+    error = np.maximum(spread.over_instances**0.5, spread.seed_error) / excess
+    stretch = 1 + _PER_ERROR * error + _PER_SKEW * np.maximum(spread.skew, 0)
+    tail = np.minimum(np.nan_to_num(spread.t * error * np.sqrt(stretch**2 - 1)), _LONGEST_TAIL)
+    return Estimate(
+        spread.mean, least + excess / np.exp(width), least + excess * np.exp(np.hypot(width, tail))
+    )
 
 
-def welch(first: Spread, second: Spread) -> Spread:
-    """Of the difference of two independent means. One without an interval counts as exact."""
-    variance = first.variance.add(second.variance, fill_value=0)
-    shares = [(each.variance**2 / each.freedom).fillna(0) for each in (first, second)]
-    return Spread(variance, variance**2 / (shares[0] + shares[1]))
+def geometric(design: Design, logarithms: Array) -> Estimate:
+    return mean(design, logarithms).mapped(np.exp)
 
 
-def with_intervals(values: pd.DataFrame) -> pd.DataFrame:
-    """Each method's means, and in the columns `<measure>_ci` their intervals over the level `seed`."""
-    return values.groupby("method").mean().join(spread(values, "seed").half_width.add_suffix("_ci"))
+@np.errstate(all="ignore")
+def share(design: Design, values: Array) -> Estimate:
+    """Of values that are 0 or 1: Wilson's interval, for as many independent trials as would give the same
+    spread (Korn and Graubard).
 
-
-@cache
-def t_quantile(freedom: float) -> float:
-    """The t that |T| stays below with probability `LEVEL`, to one part in 40,000.
-
-    With t = sqrt(freedom) tan(a), the density of a is a power of cos(a). SciPy has this function, but where
-    it is installed numba loads its BLAS at every start, which makes a short solve a fifth slower.
+    A few failures say little of how far seeds agree on an instance, so one more is counted on which all do.
+    Rare failures that come from bad seeds have a long tail, as in `amount`. Wilson's end next to 0 or 1 is
+    too close after a single failure, so that end is Agresti and Coull's.
     """
-    if not freedom >= 1 - 1e-9:
-        return np.nan
-    angles = np.linspace(0, min(np.pi / 2, 10 / freedom**0.5), 10_001)
-    density = np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)
-    return float(freedom**0.5 * np.tan(np.interp(LEVEL, density.cumsum() / density.sum(), angles[1:])))
+    spread = design.spread(values)
+    found, variance = spread.mean, spread.mean * (1 - spread.mean)
+    rarer = np.minimum(found, 1 - found)
+    failures, independent = rarer * spread.values, rarer * np.sqrt(spread.values * spread.instances)
+    tail = spread.seed_error / rarer * (1 - 2 * rarer) ** 2 * failures / (failures + _FEW_FAILURES)
+    per_trial = (spread.half_width / spread.t) ** 2 * (1 - 1 / spread.instances) / variance
+    per_trial = np.fmax(per_trial * (1 + _PER_ERROR * tail) ** 2, 1 / spread.values)
+    trials = (independent + 1) / (independent * per_trial + 1 / spread.instances)
+    centre = (found * trials + _Z**2 / 2) / (trials + _Z**2)
+    inward = _Z * np.sqrt(trials * variance + _Z**2 / 4) / (trials + _Z**2)
+    outward = _Z * np.sqrt(centre * (1 - centre) / (trials + _Z**2))
+    low, high = (
+        centre - np.where(found < 0.5, outward, inward),
+        centre + np.where(found > 0.5, outward, inward),
+    )
+    return Estimate(found, np.clip(low, 0, 1), np.clip(high, 0, 1))
+
+
+def rate(design: Design, values: Array, least: float = 0.0) -> Estimate:
+    """The mean of values that each lie between `least` and 1."""
+    return mean(design, values).mapped(lambda end: np.clip(end, least, 1))
+
+
+def median(design: Design, values: Array) -> Estimate:
+    """Woodruff's interval: the quantiles at the ends of the interval of the share below the median."""
+    order = np.lexsort((values, design.method))  # a missing value comes last
+    sizes = np.bincount(design.method, minlength=design.count)
+    starts, present = sizes.cumsum() - sizes, np.bincount(design.method, ~np.isnan(values), design.count)
+
+    def quantile(shares: Array) -> Array:
+        places = starts + np.clip(shares * present - 0.5, 0, np.maximum(present - 1, 0))
+        found = np.interp(places, np.arange(len(values) + 1), np.append(values[order], np.nan))
+        return np.where(present > 0, found, np.nan)
+
+    middle = quantile(np.full(design.count, 0.5))
+    below = design.spread(np.sign(values - middle[design.method]) / 2)
+    width = _or_nan(below.half_width) * np.sqrt(1 - 1 / np.maximum(below.instances, 2))  # its mean is known
+    low, high = quantile(0.5 - width), quantile(0.5 + width)
+    return Estimate(middle, np.where(low < high, low, np.nan), np.where(low < high, high, np.nan))
+
+
+def estimated(values: pd.DataFrame, kinds: Mapping[str, Kind], count: int) -> pd.DataFrame:
+    """For each of `count` methods, the columns of `values` that `kinds` names, with their intervals."""
+    design = Design.of(values, count)
+    return as_columns({name: kind(design, values[name].to_numpy(float)) for name, kind in kinds.items()})
+
+
+def as_columns(estimates: Mapping[str, Estimate]) -> pd.DataFrame:
+    """A row for each method. `<name>_ci` is half the distance from `<name>_low` to `<name>_high`."""
+    return pd.DataFrame(
+        {
+            name + end: column
+            for name, (value, low, high) in estimates.items()
+            for end, column in (("", value), ("_low", low), ("_high", high), ("_ci", (high - low) / 2))
+        }
+    )
+
+
+def _or_nan(width: Array) -> Array:
+    return np.where(width > 0, width, np.nan)

@@ -1,86 +1,89 @@
-"""Each method against a baseline, instance by instance, on those that both solved in all their runs."""
-
-from collections.abc import Sequence
-from typing import cast
+"""Each method against an opponent, instance by instance."""
 
 import numpy as np
 import pandas as pd
 
 from experiments.inputs.formats import at_optimum
-from experiments.reporting.sections import Section
-from experiments.reporting.statistics.effort import always_solved
-from experiments.reporting.statistics.intervals import spread, welch
-from search.errors import InputError
+from experiments.reporting.statistics.effort import always_solved, of_solved
+from experiments.reporting.statistics.intervals import Estimate, around, as_columns
+from experiments.reporting.statistics.spread import PLACE, Design, Spread
+from search.domain import Array
 
-_LEAST = {"generated": 1, "seconds": 1e-6}  # that is recorded; a start at the goal has less, and no logarithm
-_MOST_NAMED = 12
-_CELL = ["method", "seed", "state"]
+NOBODY = -1  # as an opponent
 
 
-def against_baseline(section: Section, words: str | None) -> pd.DataFrame:
-    """The comparisons in the order of the section's table, with the names of the methods.
+class Pairing:
+    """`values` has the columns of `PLACE` and one for each measure.
 
-    The baseline is the first method with all these `words` in its name, or else with the best coverage.
+    `opponents` is always an array with the number of each method's opponent.
     """
-    summary = section.summary
-    named = _matches(summary, words) if words else pd.Series([False])
-    baseline = cast(int, (named if named.any() else summary["solved"] / summary["attempted"]).idxmax())
-    pairs = compare(section.rows, baseline).assign(baseline=summary["name"][baseline])
-    names = ["heuristic", "label", "search", "search_label", "short_label", "short_search", *section.keys]
-    return summary[[*names, "commit", "model_commit", "config", "seeds", "hardware"]].join(pairs, how="inner")
+
+    def __init__(self, values: pd.DataFrame) -> None:
+        self._cells = values.groupby(PLACE, as_index=False).mean()
+        by_instance = self._cells.groupby(["method", "instance"], as_index=False)
+        self._means = by_instance.mean().assign(draws=by_instance.size()["size"])
+        self._sizes = (values[PLACE].max().fillna(0) + 1).astype(int).to_dict()
+
+    def by_instance(self, name: str, opponents: Array) -> pd.DataFrame:
+        """The `method`, and its `own` and `their` mean over seeds, for each instance that both have."""
+        method, instance = (self._means[key].to_numpy() for key in ("method", "instance"))
+        theirs = self._find(self._means, name, method=opponents[method], instance=instance)
+        return pd.DataFrame({"method": method, "own": self._means[name], "their": theirs}).dropna()
+
+    def difference(self, name: str, opponents: Array) -> Estimate:
+        """The mean of method - opponent. Seed by seed where both ran the same seeds on each instance."""
+        cells, count = self._cells, len(opponents)
+        method, draw, instance = (cells[key].to_numpy() for key in PLACE)
+        values, opposite = cells[name].to_numpy(), {"method": opponents[method], "instance": instance}
+        to_mean = values - self._find(self._means, name, **opposite)
+        to_seed = values - self._find(cells, name, method=opponents[method], draw=draw, instance=instance)
+        draws = self._find(self._means, "draws", method=method, instance=instance)
+        differs = np.isnan(to_seed) | (draws != self._find(self._means, "draws", **opposite))
+        unmatched = np.bincount(method, differs & ~np.isnan(to_mean), count) > 0
+        spread = Design(method, draw, instance, count).spread(np.where(unmatched[method], to_mean, to_seed))
+        if unmatched.any():
+            both = spread.beside(self._over_their_seeds(name, np.where(unmatched, opponents, NOBODY)))
+            spread = Spread(*np.where(unmatched, both, spread))
+        return around(spread)
+
+    def _over_their_seeds(self, name: str, opponents: Array) -> Spread:
+        pairs = pd.DataFrame({"own": range(len(opponents)), "method": opponents})
+        theirs = pairs.merge(self._cells[[*PLACE, name]])
+        method, draw, instance = (theirs[key].to_numpy() for key in ("own", "draw", "instance"))
+        own = self._find(self._means, name, method=method, instance=instance)
+        return Design(method, draw, instance, len(opponents)).spread(own - theirs[name].to_numpy())
+
+    def _find(self, table: pd.DataFrame, name: str, **place: Array) -> Array:
+        """The values at those places of a table that is sorted by them, or NaN."""
+        keys, wanted = np.zeros(len(table), int), np.zeros_like(place["method"])
+        for key, numbers in place.items():
+            keys, wanted = (
+                keys * self._sizes[key] + table[key].to_numpy(),
+                wanted * self._sizes[key] + numbers,
+            )
+        found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        return np.where(keys[found] == wanted, table[name].to_numpy()[found], np.nan)
 
 
-def require_baseline(sections: Sequence[Section], words: str) -> None:
-    solving = [section.summary for section in sections if section.stage == "solve"]
-    if not any(_matches(summary, words).any() for summary in solving):
-        names = dict.fromkeys(name for summary in solving for name in summary["name"])
-        raise InputError(f"baseline={words} names no method; there are {'; '.join([*names][:_MOST_NAMED])}")
+def compare(rows: pd.DataFrame, opponents: Array) -> pd.DataFrame:
+    """A row for each method that has an opponent, over the instances that both solved in all their runs.
 
-
-def _matches(summary: pd.DataFrame, words: str) -> "pd.Series[bool]":
-    wanted = set(words.replace(", ", " ").split())
-    names = [f"{r.name} heuristic={r.heuristic} search={r.search}" for r in summary.itertuples()]
-    return pd.Series([wanted <= set(name.replace(", ", " ").split()) for name in names], summary.index)
-
-
-def compare(rows: pd.DataFrame, baseline: int) -> pd.DataFrame:
-    """A row for each other method that shares an instance with the baseline.
-
-    Cost is compared by the mean difference, and effort by the geometric mean of the ratios. Of the intervals
-    over instances and over seeds, each has the wider.
+    Cost is compared by the mean difference, and effort by the geometric mean of the ratios.
     """
-    rows = always_solved(rows)
-    logs = {name: np.log(rows[name].clip(lower=least)) for name, least in _LEAST.items()}
-    cells = rows.assign(**logs).groupby(_CELL)[["cost", *_LEAST]].mean().reset_index()
-    base = cells[cells["method"] == baseline].drop(columns="method")
-    own = cells[(cells["method"] != baseline) & cells["state"].isin(base["state"])]
-    if own.empty:
-        return pd.DataFrame()
-    theirs = own[["method", "state"]].drop_duplicates().merge(base)
-    sides = [side.set_index(_CELL).sort_index() for side in (own, theirs)]
-    first, second = (side.groupby(["method", "state"]).mean() for side in sides)
-    differences = first - second
-    mean = differences.groupby("method").mean()
-    width = np.fmax(spread(differences, "state").half_width, _over_seeds(*sides))
-    tied = at_optimum(first["cost"], second["cost"], None)
+    pairing = Pairing(of_solved(always_solved(rows)))
+    costs = pairing.by_instance("mean_cost", opponents)
+    tied = at_optimum(costs["own"], costs["their"], None)
     outcomes = {
         "pairs": 1,
-        "cheaper": (differences["cost"] < 0) & ~tied,
+        "cheaper": (costs["own"] < costs["their"]) & ~tied,
         "tied": tied,
-        "dearer": (differences["cost"] > 0) & ~tied,
+        "dearer": (costs["own"] > costs["their"]) & ~tied,
     }
-    table = pd.DataFrame(outcomes).groupby("method").sum()
-    for end, values in (("", mean), ("_low", mean - width), ("_high", mean + width)):
-        table[f"cost_difference{end}"] = values["cost"]
-        for name in _LEAST:
-            table[f"{name}_ratio{end}"] = np.exp(values[name])
-    return table
-
-
-def _over_seeds(own: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
-    """Seed by seed where both ran the same seeds on the same instances, and otherwise by Welch's rule."""
-    differences = own - theirs
-    matched = differences.notna().groupby("method").all()
-    residuals = (side - side.groupby(["method", "state"]).transform("mean") for side in (own, theirs))
-    unmatched = welch(*(spread(each, "seed") for each in residuals)).half_width
-    return spread(differences, "seed").half_width.where(matched, unmatched)
+    counts = (
+        pd.DataFrame(outcomes).groupby(costs["method"]).sum().reindex(range(len(opponents)), fill_value=0)
+    )
+    estimates = {"cost_difference": pairing.difference("mean_cost", opponents)} | {
+        f"{name}_ratio": pairing.difference(f"log_{name}", opponents).mapped(np.exp)
+        for name in ("generated", "seconds")
+    }
+    return counts.join(as_columns(estimates))[opponents != NOBODY]

@@ -72,7 +72,7 @@ def test_published_figures_stand_beside_ours_but_apart(hstar, table):
     fake_run("a", "ours", [(4, 4, 10)], domain="6x6 tiles (blank_last)", instances="deepcubea, first 100")
     hstar("report")
     page = Path("runs/report.md").read_text()
-    assert "| DeepCubeA, first 100 (published) | batched weighted A\\* | 100/100 |  | 126.65 |" in page
+    assert "| DeepCubeA, first 100 (published) | batched weighted A\\* | 100/100 | 126.65 |" in page
     assert "It counts illegal moves" in page
     assert [row["label"] for row in table("runs/summary.csv")] == ["ours"]
     assert [row["mean_cost"] for row in table("runs/published.csv")] == ["126.65", "124.652"]
@@ -126,7 +126,7 @@ def test_a_run_that_went_on_elsewhere_names_both_machines_and_commits(hstar, sum
 def test_a_figure_joins_many_distances_in_groups(hstar, monkeypatch):
     drawn = []
     monkeypatch.setattr(
-        "experiments.reporting.contents.pictures", lambda section: drawn.append(section) or ()
+        "experiments.reporting.contents.drawings", lambda section, _: drawn.append(section) or ()
     )
     Path("edges.csv").write_text("from,to,cost\n" + "".join(f"{n + 1},{n},1\n" for n in range(999)))
     Path("h.csv").write_text("node,h\n" + "".join(f"{n},{n / 2}\n" for n in range(1000)))

@@ -2,15 +2,18 @@
 
 from math import exp, log, sqrt
 from pathlib import Path
-from statistics import fmean, geometric_mean, stdev, variance
+from statistics import fmean, geometric_mean, median, stdev
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.reporting.output.plots import coverage
-from experiments.reporting.statistics.intervals import t_quantile, with_intervals
+from experiments.reporting.plots.curves import coverage
+from experiments.reporting.statistics import intervals
+from experiments.reporting.statistics.pairs import NOBODY, Pairing
+from experiments.reporting.statistics.spread import Design, t_quantile
 from tests.experiments.fake_runs import fake_run
+from tests.experiments.reporting.simulation import judged, simulate
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 T = {1: 12.706205, 2: 4.302653, 3: 3.182446, 4: 2.776445, 9: 2.262157, 30: 2.042272, 10**7: 1.959964}
@@ -32,8 +35,7 @@ def numbers(row, *names):
 def paired(hstar, table):
     def paired():
         hstar("report baseline=base")
-        [row] = table("runs/pairs.csv")
-        return row
+        return {row["label"]: row for row in table("runs/pairs.csv")}
 
     return paired
 
@@ -42,43 +44,100 @@ def test_t_quantiles():
     assert {freedom: t_quantile(freedom) for freedom in T} == pytest.approx(T, rel=1e-6)
 
 
-def test_an_interval_is_of_the_means_of_the_seeds(hstar, table):
-    nodes = {0: [10, 30], 1: [20, 50], 2: [90, 20]}
-    for seed, counts in nodes.items():
-        fake_run(f"a{seed}", "A", [(4, 4, n) for n in counts], count=2, seed=seed)
-    fake_run("b", "B", [(4, 4, 5), (4, 4, 9)], count=2)
-    fake_run("b again", "B", [(4, 4, 6), (4, 4, 9)], count=2)
-    hstar("report")
-    a, b = table("runs/summary.csv")
-    assert [110 / 3, half_width([20, 35, 55])] == numbers(a, "generated", "generated_ci")
-    assert (a["seeds_used"], a["seeds"], b["seeds_used"], b["generated_ci"]) == ("3", "0, 1, 2", "1", "")
-    assert "| 37 ± 44 |" in Path("runs/report.md").read_text()
+@pytest.mark.parametrize(
+    ("seeds", "instances", "sources", "fixed_set"),
+    [
+        (1, 10, "instances", True),
+        (1, 200, "instances", True),
+        (3, 10, "both", True),
+        (3, 30, "seeds", False),
+        (5, 30, "instances", True),
+        (5, 30, "both", False),
+        (10, 30, "both", True),
+    ],
+)
+def test_intervals_cover_the_truth_and_are_not_much_wider(seeds, instances, sources, fixed_set):
+    outcomes = simulate(seeds, instances, sources, fixed_set=fixed_set, trials=1500)
+    assert min(outcome.coverage for outcome in outcomes.values()) >= 0.93, outcomes
+    for name, (_, excess) in outcomes.items() if seeds >= 5 else ():
+        assert excess <= (1.5 if name == "share of 96%" else 1.3), name  # which rests on a few failures
+
+
+@pytest.mark.parametrize("their_seeds", [[0], [0, 1, 2, 3, 4], [5, 6, 7]])
+def test_paired_intervals_cover_the_truth_whether_or_not_seeds_match(their_seeds):
+    """A lone seed is a deterministic baseline. What both share on an instance must cancel."""
+    rng, trials, count = np.random.default_rng(0), 1500, 20
+    shared, sides = 50 * rng.normal(size=(trials, 1, count)), []
+    for side, seeds in enumerate([range(5), their_seeds]):
+        values = shared + rng.normal(size=(trials, 1, count)) + rng.normal(size=(trials, len(seeds), count))
+        values += 0.4 * (len(seeds) > 1) * rng.normal(size=(trials, len(seeds), 1))
+        trial, seed, instance = np.indices(values.shape).reshape(3, -1)
+        place = {"method": trial + side * trials, "draw": np.array(seeds)[seed], "instance": instance}
+        sides.append(pd.DataFrame(place | {"x": values.ravel()}))
+    opponents = np.r_[np.arange(trials) + trials, np.full(trials, NOBODY)]
+    found = Pairing(pd.concat(sides)).difference("x", opponents).mapped(lambda each: each[:trials])
+    covered, excess = judged(found, 0)
+    assert covered >= 0.93 and excess < (1.3 if len(their_seeds) != 3 else 1.5)
 
 
 def test_intervals_cover_the_truth_when_seeds_have_unequal_counts():
     rng, trials, sizes = np.random.default_rng(0), 4000, [16, 18, 19, 20, 20]
     seeds = np.repeat(range(len(sizes)), sizes)
     values = rng.normal(size=(trials, len(sizes)))[:, seeds] + 3 * rng.normal(size=(trials, len(seeds)))
-    index = pd.MultiIndex.from_product([range(trials), seeds], names=["method", "seed"])
-    found = with_intervals(pd.DataFrame({"x": values.ravel()}, index))
-    assert (found["x"].abs() < found["x_ci"]).mean() == pytest.approx(0.95, abs=0.012)
+    trial, instance = np.indices(values.shape).reshape(2, -1)
+    found = intervals.mean(Design(trial, seeds[instance], instance, trials), values.ravel())
+    assert judged(found, 0).coverage == pytest.approx(0.95, abs=0.012)
+
+
+def test_with_one_seed_a_share_has_wilsons_interval():
+    """Newcombe (1998), Table I: 81 of 263, 0 of 20 and 1 of 29. Next to 0, ours is the wider."""
+    sizes, counts = [263, 20, 29], [81, 0, 1]
+    values = np.concatenate([np.arange(size) < count for size, count in zip(sizes, counts, strict=True)])
+    method = np.repeat(range(3), sizes)
+    _, low, high = intervals.share(Design(method, 0 * method, np.arange(len(values)), 3), 1.0 * values)
+    assert high == pytest.approx([0.3662, 0.1611, 0.1718], abs=1e-4)
+    assert low == pytest.approx([0.2553, 0, 0], abs=2e-4)
+
+
+def test_an_interval_stays_within_what_is_possible_and_is_never_a_point(hstar, table):
+    fake_run("exact", "exact", [(4, 4, 1105)] * 10, count=10)
+    for seed in range(2):
+        outcomes = [(4 + 2 * (n < seed), 2, 1 + 5000 * (n == 0)) for n in range(10)]
+        fake_run(f"rough {seed}", "rough", outcomes, count=10, seed=seed)
+    hstar("report")
+    exact, rough = sorted(table("runs/summary.csv"), key=lambda row: row["label"])
+    assert numbers(exact, "optimal_rate_low", "optimal_rate_high") == [0.72246720, 1]
+    assert (exact["generated"], exact["generated_ci"]) == ("1105", "")
+    assert 0 < float(rough["optimal_rate_low"]) < 0.95 < float(rough["optimal_rate_high"]) <= 1
+    assert float(rough["generated_low"]) > 0 and float(rough["cost_ratio_low"]) >= 1
+    assert "over instances and seeds together" in Path("runs/report.md").read_text()
+
+
+def test_the_averages_of_effort(hstar, table):
+    nodes = [10, 20, 40, 80, 160]
+    fake_run("a", "A", [(4, 4, n) for n in nodes], count=5)
+    hstar("report")
+    [row] = table("runs/summary.csv")
+    assert [fmean(nodes), geometric_mean(nodes), median(nodes), 0.4, 100] == numbers(
+        row, "generated", "generated_geomean", "generated_median", "seconds_median", "nodes_per_second"
+    )
+    factor = exp(half_width(list(map(log, nodes))))
+    assert [40 / factor, 40 * factor] == numbers(row, "generated_geomean_low", "generated_geomean_high")
+    assert [(40 * factor - 40 / factor) / 2] == numbers(row, "generated_geomean_ci")
+    assert "intervals over instances." in Path("runs/report.md").read_text()
 
 
 def test_pairs_are_of_the_instances_that_both_solved(paired):
     fake_run(
-        "a", "base", [(4, 4, 100), (6, 6, 200), (8, 8, 900), (9, 9, 50), (None, 1, 9), (3, 3, 3)], count=6
+        "a", "base", [(4, 4, 100), (6, 6, 200), (8, 8, 80), (9, 9, 50), (None, 1, 9), (3, 3, 3)], count=6
     )
-    fake_run("b", "B", [(4, 1, 10), (8, 1, 50), (14, 1, 30), (9, 1, 100), (7, 1, 1), (None, 1, 1)], count=6)
+    fake_run("b", "B", [(4, 1, 25), (8, 1, 100), (12, 1, 80), (15, 1, 100), (7, 1, 1), (None, 1, 1)], count=6)
     fake_run("c", "solves none", [(None, 1, 1)], count=6)
-    row, ratios = paired(), [0.1, 0.25, 1 / 30, 2]
-    assert [row[name] for name in ("label", "pairs", "cheaper", "tied", "dearer")] == [
-        "B",
-        "4",
-        "0",
-        "2",
-        "2",
-    ]
-    assert [2, 2 - half_width([0, 2, 6, 0])] == numbers(row, "cost_difference", "cost_difference_low")
+    rows, ratios = paired(), [0.25, 0.5, 1, 2]
+    row = rows["B"]
+    assert [row[name] for name in ("pairs", "cheaper", "tied", "dearer")] == ["4", "0", "1", "3"]
+    assert rows["solves none"]["pairs"] == "0"
+    assert [3, 3 - half_width([0, 2, 4, 6])] == numbers(row, "cost_difference", "cost_difference_low")
     mean, factor = geometric_mean(ratios), exp(half_width(list(map(log, ratios))))
     for name in ("generated_ratio", "seconds_ratio"):
         assert [mean, mean / factor, mean * factor] == numbers(row, name, f"{name}_low", f"{name}_high")
@@ -86,27 +145,12 @@ def test_pairs_are_of_the_instances_that_both_solved(paired):
 
 @pytest.mark.parametrize("own_instances", [False, True])
 def test_seeds_that_disagree_widen_a_paired_interval(paired, own_instances):
-    for seed, (base, excess) in enumerate([(10, 1), (20, 2), (40, 6)]):
-        keys = {
-            "seed": seed,
-            "instances": "random:3",
-            "states": [n + 3 * seed * own_instances for n in range(3)],
-        }
+    for seed, (base, excess) in enumerate([(10, 1), (20, 3), (40, 5)]):
+        states = [n + 3 * seed * own_instances for n in range(3)]
+        keys = {"seed": seed, "instances": "random:3", "states": states}
         fake_run(f"a{seed}", "base", costing([base, base + 5, base + 7]), **keys)
         fake_run(f"b{seed}", "B", costing([base + excess, base + 5 + excess, base + 7 + excess]), **keys)
-    assert [3, 3 + half_width([1, 2, 6])] == numbers(paired(), "cost_difference", "cost_difference_high")
-
-
-@pytest.mark.parametrize(("base", "freedom"), [([10], 2), ([11, 12, 16], 4)])
-def test_seeds_that_do_not_match_are_compared_by_welchs_rule(paired, base, freedom):
-    """Equal variances of three seeds each have four degrees of freedom."""
-    own = [21, 22, 26]
-    for label, costs in (("base", base), ("B", own)):
-        for cost in costs:
-            fake_run(f"{label}{cost}", label, costing([cost, cost + 5, cost + 9]), seed=cost)
-    width = T[freedom] * sqrt(sum(variance(costs) / 3 for costs in (base, own) if len(costs) > 1))
-    difference = fmean(own) - fmean(base)
-    assert [difference, difference - width] == numbers(paired(), "cost_difference", "cost_difference_low")
+    assert [3, 3 + half_width([1, 3, 5])] == numbers(paired()["B"], "cost_difference", "cost_difference_high")
 
 
 def test_the_baseline_solves_most_unless_one_is_named(attempt, hstar, table):

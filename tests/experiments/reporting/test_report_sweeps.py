@@ -34,7 +34,7 @@ def test_a_sweep_has_a_row_for_each_value_and_a_repeated_run_counts_once(hstar, 
     rows = [row for seed in (0, 1) for row in table(f"runs/w/search.weight=2+seed={seed}/results.csv")]
     [_, own, _] = table("runs/summary.csv")
     assert float(own["generated"]) == pytest.approx(fmean(int(row["generated"]) for row in rows))
-    assert "| manhattan | astar | 10 | 2 | 10/10 |" in Path("runs/report.md").read_text()
+    assert "| manhattan | 10 | 2 | 10/10 " in Path("runs/report.md").read_text()
     for name in ("report.md", "report.html", "report.tex", "tables/1.tex", "tables/1-pairs.tex"):
         text = Path("runs", name).read_text()
         for fact in (
@@ -106,7 +106,7 @@ def test_models_are_pooled_over_seeds_but_not_over_their_recipes(summary):
         ["8", "99", "1", "66"],
         ["16", "9", "2", "128.5"],
     ]
-    assert "| learned | astar | 16 | 9 | 2 |" in Path("runs/report.md").read_text()
+    assert "| learned | 16 | 9 | 2 |" in Path("runs/report.md").read_text()
 
 
 def test_a_model_that_was_trained_twice_or_by_other_code_is_told_apart_or_flagged(summary):
@@ -162,8 +162,8 @@ def test_a_listed_optimum_that_a_solution_refutes_is_named_and_not_used(hstar, s
 
 
 def test_a_report_removes_the_parts_of_the_last_one_and_no_other_file(hstar, monkeypatch):
-    drawn = [Picture("a caption", {"png": b"", "pdf": b""})]
-    monkeypatch.setattr("experiments.reporting.contents.pictures", lambda section: drawn)
+    drawn = [lambda: Picture("a caption", {"png": b"", "pdf": b""})]
+    monkeypatch.setattr("experiments.reporting.contents.drawings", lambda section, _: drawn)
     for domain in "ab":
         fake_run(domain, "x", [(4, 4, 1)], count=1, domain=domain)
     hstar("report out=paper threads=2")

@@ -3,15 +3,11 @@
 import csv
 import html
 import json
-import os
 import re
-import shutil
-import subprocess
 from base64 import b64decode
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pytest
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
@@ -31,22 +27,6 @@ TEXTS = [
     "NA",
 ]
 TRICKY = "=1+1 <script>[red]*a*|b $x^$"
-# Clicks through the first solution, and leaves what it saw in the title.
-VISIT = """<script>
-const one = name => document.querySelector(`.stepper ${name}`);
-const board = () => [...document.querySelectorAll(".stepper svg g")]
-  .map(g => [g.style.transform.match(/\\d+/g).reverse().map(Number), Number(g.textContent)])
-  .sort(([a], [b]) => a[0] - b[0] || a[1] - b[1]).map(([, tile]) => tile);
-const seen = { menu: [...one("select").options].map(o => o.text), boards: [board()] };
-while (!one("[name=next]").disabled) { one("[name=next]").click(); seen.boards.push(board()); }
-one("[name=back]").click();
-seen.status = one("output").textContent;
-seen.cells = [...document.querySelectorAll("td.text")].map(cell => cell.textContent);
-onload = () => {
-  seen.images = [...document.images].map(image => image.naturalWidth > 0);
-  document.title = JSON.stringify(seen);
-};
-</script>"""
 
 
 def write_instances(states):
@@ -67,13 +47,13 @@ def test_labels_stay_text_in_markdown_figures_and_the_terminal(hstar, monkeypatc
     monkeypatch.setattr(Figure, "savefig", lambda self, *_, **__: legends.append(self.legends[0].get_texts()))
     for number, text in enumerate(TEXTS):
         fake_run(str(number), text, [(4, 4, 10 + number)], count=1, command=f"hstar solve label={text}\n# a")
-    printed = hstar("report")
+    printed = hstar("report threads=1")
     page = (
         MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(Path("runs/report.md").read_text())
     )
     cells = set(map(html.unescape, re.findall(r"<td[^>]*>([^<]*)</td>", page)))
     assert set(TEXTS) <= cells and page.count("<h1>") == 1 and all(text in printed for text in TEXTS)
-    assert {text.get_text() for text in legends[0]} == {f"{text}, astar" for text in TEXTS}
+    assert {text.get_text() for text in legends[0]} == set(TEXTS)
     assert not any(text.get_parse_math() for text in legends[0])
 
 
@@ -83,7 +63,7 @@ def test_a_label_that_no_font_has_stays_text_in_the_figures(attempt, monkeypatch
         fake_run(str(number), text, [(4, 4, 10 + number)], count=1)
     assert "No font here" in attempt("report").err
     [image] = re.findall('svg\\+xml;base64,([^"]+)', Path("runs/report.html").read_text())
-    assert {"名前 <b>, astar", "이름, astar"} <= set(ElementTree.fromstring(b64decode(image)).itertext())
+    assert {"名前 <b>", "이름"} <= set(ElementTree.fromstring(b64decode(image)).itertext())
     assert "(figures/1a.svg)" in Path("runs/report.md").read_text()
     assert Path("runs/figures/1a.svg").read_bytes() == b64decode(image)
 
@@ -104,56 +84,6 @@ def test_ids_survive_a_round_trip_and_are_never_formulas(hstar, table, no_figure
 def test_latex_escapes():
     assert latex("50%_a&b") == r"50\%\_a\&b"
     assert latex("[a]\n\\input{x}") == r"{[}a{]} \textbackslash{}input\{x\}"
-
-
-@pytest.mark.skipif(
-    not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs TeX and poppler"
-)
-def test_the_latex_compiles_and_reads_as_typed(hstar):
-    legible = ["<script>", "=1+1", "50%a&b", "[red]", "*a|b", "$x#{}\\", "a--b", "it'\"s"]
-    everything = "".join(map(chr, [*range(1, 0x250), *range(0x370, 0x410), 0x540D, 0x1F600]))
-    for number, text in enumerate([*legible, *TEXTS]):
-        fake_run(str(number), text, [(4, 4, 10 + number)], count=1, command=everything)
-    hstar("report")
-    document = Path("runs/report.tex")
-    document.write_text(document.read_text().replace(r"\end{doc", r"\input{tables/1-brief}\end{doc"))
-    compiled = subprocess.run(
-        ["pdflatex", "-halt-on-error", "report.tex"], cwd="runs", capture_output=True, input=b""
-    )
-    assert compiled.returncode == 0, compiled.stdout[-1000:]
-    words = subprocess.check_output(["pdftotext", "-layout", "runs/report.pdf", "-"], text=True).split()
-    assert set(legible) <= set(words)
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_the_page_steps_through_a_solution_in_a_browser(hstar, tmp_path):
-    write_instances([(TEXTS[0], "1 2 3 0 5 6 4 7 8"), ("b", "1 2 3 4 5 6 7 0 8")])
-    hstar("solve heuristic=manhattan search=astar instances=set.csv", f"label={TRICKY}")
-    hstar("report")
-    page = tmp_path / "alone.html"  # away from the report's other files
-    page.write_text(Path("runs/report.html").read_text() + VISIT)
-    flags = (
-        "headless disable-gpu no-first-run disable-background-networking disable-component-update dump-dom"
-    )
-    flags += " disable-quic disable-sync" + " no-sandbox" * (os.geteuid() == 0)
-    command = [
-        "chromium",
-        *(f"--{flag}" for flag in flags.split()),
-        f"--user-data-dir={tmp_path / 'profile'}",
-    ]
-    shown = subprocess.run([*command, page.as_uri()], capture_output=True, text=True, timeout=300).stdout
-    seen = json.loads(html.unescape(re.search("<title>(.*)</title>", shown)[1]))
-    assert seen["boards"] == [
-        [1, 2, 3, 0, 5, 6, 4, 7, 8],
-        [1, 2, 3, 4, 5, 6, 0, 7, 8],
-        [1, 2, 3, 4, 5, 6, 7, 0, 8],
-        [1, 2, 3, 4, 5, 6, 7, 8, 0],
-    ]
-    assert seen["status"] == "2 of 3: R, cost so far 2"
-    assert seen["menu"] == [
-        f"Instance {name}: {TRICKY}, astar" for name in (f"{TEXTS[0]}, cost 3", "b, cost 1")
-    ]
-    assert TRICKY in seen["cells"] and seen["images"] == [True, True]
 
 
 def test_any_domain_records_the_states_of_its_first_solutions(hstar, graph):

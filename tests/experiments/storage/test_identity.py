@@ -245,7 +245,9 @@ def test_a_wrong_command_overwrites_nothing(hstar, attempt, stage, slip, sweep):
     def outputs():
         files = (path for path in Path("o").rglob("*.*") if path.is_file())
         return {
-            path: path.read_bytes() for path in files if not path.name.endswith((".job.json", ".error.txt"))
+            path: path.read_bytes()
+            for path in files
+            if not path.name.endswith((".job.json", ".error.txt", ".lock"))
         }
 
     hstar(command := f"{stage} heuristic=pdb out=o {sweep}")
@@ -315,7 +317,9 @@ def test_a_checkout_needs_no_git(monkeypatch):
 
 def test_a_killed_worker_of_a_report_is_an_error(hstar, attempt, monkeypatch):
     hstar("solve -m heuristic=manhattan instances=random:1,random:2 out=runs")
-    monkeypatch.setattr("experiments.reporting.contents.pictures", lambda section: __import__("os")._exit(9))
+    monkeypatch.setattr(
+        "experiments.reporting.contents.drawings", lambda section, _: __import__("os")._exit(9)
+    )
     assert "a process of the report was killed" in attempt("report threads=2").err
 
 

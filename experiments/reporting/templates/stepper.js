@@ -28,6 +28,25 @@ const DRAWINGS = {
   ))),
 };
 
+// A move in words, from its name and the states before and after it. Other domains' moves go by their names.
+const WAYS = { u: "up", d: "down", l: "left", r: "right" };
+const AGAINST = { U: "down", D: "up", L: "right", R: "left" };  // a tile goes against the blank
+const SIDES = { U: "top", D: "bottom", L: "left", R: "right", F: "front", B: "back" };
+const TURNS = { "": "clockwise", "'": "anticlockwise", 2: "half way round" };
+const WORDS = {
+  tiles: (move, before, after) => {
+    const tile = before.split(" ")[after.split(" ").indexOf("0")];
+    return `slide tile ${tile} ${AGAINST[move]}`;
+  },
+  lightsout: (move, before, after, { size }) => `press row ${at(move, size).y + 1}, column ${at(move, size).x + 1}`,
+  pancake: move => `flip the top ${move} pancakes`,
+  cube: move => `turn the ${SIDES[move[0]]} face ${TURNS[move.slice(1)]}`,
+  sokoban: move => `${move in WAYS ? "walk" : "push the box"} ${WAYS[move.toLowerCase()]}`,
+  grid: move => `go to the cell ${move}`,
+  tsp: move => `go to city ${move}`,
+  graph: move => `go to ${move}`,
+};
+
 function set(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   return element;
@@ -65,7 +84,9 @@ for (const stepper of document.querySelectorAll(".stepper")) {
     const last = sample.moves.length, state = sample.states[step];
     slider.value = step;
     [back.disabled, next.disabled] = [step === 0, step === last];
-    const move = step ? `${sample.moves[step - 1] || "a move"}, cost so far ${sample.costs[step - 1]}` : "start";
+    const name = sample.moves[step - 1];
+    const words = name ? WORDS[domain.domain]?.(name, sample.states[step - 1], state, domain) ?? name : "a move";
+    const move = step ? `${words}, cost so far ${sample.costs[step - 1]}` : "start";
     find("output").textContent = `${step} of ${last}: ${move}`;
     find("pre").textContent = state;
     paint(svg, DRAWINGS[domain.domain]?.(state, domain, sample.states[last]) ?? [], groups);

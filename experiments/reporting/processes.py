@@ -1,0 +1,40 @@
+"""A report's work in several processes. Reading and drawing hold the GIL, so threads would gain nothing."""
+
+import gc
+import signal
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+from search.errors import InputError
+
+T = TypeVar("T")
+_tasks: list[Callable[[], Any]] = []  # in a worker
+
+
+def results_of(tasks: Sequence[Callable[[], T]], cores: int) -> list[T]:
+    """A forked worker inherits the tasks, so their data is not copied."""
+    if (workers := min(cores, len(tasks))) < 2:
+        return [task() for task in tasks]
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(tasks,))
+    try:
+        return list(pool.map(_run, range(len(tasks))))
+    except BrokenProcessPool as error:
+        raise InputError(
+            "a process of the report was killed, perhaps for lack of memory; try threads=1"
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(tasks: Sequence[Callable[[], Any]]) -> None:
+    """The pool ends its workers with SIGTERM, which a job under submitit ignores."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.freeze()  # or each collection would walk, and so copy, all that the parent had loaded
+    _tasks[:] = tasks
+
+
+def _run(number: int) -> Any:
+    return _tasks[number]()
