@@ -26,7 +26,18 @@ from search.errors import InputError
 from search.heuristic import Heuristic
 from search.support.signatures import parameters
 
-_TEXT_COLUMNS = ("id", "state", "moves", "reason", "iterations", "improvements", "label", "table", "seeds")
+_TEXT_COLUMNS = (
+    "id",
+    "state",
+    "goal",
+    "moves",
+    "reason",
+    "iterations",
+    "improvements",
+    "label",
+    "table",
+    "seeds",
+)
 
 
 class Lab:

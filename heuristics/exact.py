@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from heuristics.tables import TableSource, checked_spec, claim_memory, fits, in_memory
+from heuristics.tables import TableSource, checked_spec, claim_memory, fits, in_memory, reachable_table
 from search.checking.table_checks import checked_distance_table, lookup_rank, refusing, require_numbered
-from search.distances.breadth_first import ranks, sweep, unranks
+from search.distances.breadth_first import ranking_data, ranks, sweep, unranks
 from search.distances.dijkstra import backward_distances, node_bytes, states_of
 from search.distances.layers import unreached
 from search.domain import Array, Domain, Ranking
@@ -27,20 +27,21 @@ _ADVICE = "give a depth limit to count the layers near the goal"
 @dataclass(frozen=True)
 class DistanceTable:
     domain: Domain
-    distances: Array  # by rank: unsigned integers after a sweep, float64 after Dijkstra's algorithm
+    ranking: Ranking
+    distances: Array  # by rank: unsigned integers, or float64
     build_seconds: float
+    index_bytes: int = 0  # of a ranking that was found with them
 
     def layers(self) -> Layers:
         return count_layers(self.distances)
 
     def batches(self, size: int = 2**18) -> Iterator[tuple[Array, Array]]:
         """Every solvable state once: (count, cells) states with their (count,) float64 distances."""
-        ranking = self.domain.ranking()
         for first in range(0, len(self.distances), size):
             part = self.distances[first : first + size]
             if len(places := np.flatnonzero(part != unreached(part))):
                 require_exact(part[places].max())
-                yield unranks(self.domain, ranking, first + places), part[places].astype(np.float64)
+                yield unranks(self.domain, self.ranking, first + places), part[places].astype(np.float64)
 
 
 def distance_table(
@@ -55,7 +56,9 @@ def distance_table(
     try:
         ranking = domain.ranking()
     except InputError as error:
-        raise InputError(f"{error}; {advice}") from None
+        if (fewest := domain.fewest_states) is None:
+            raise InputError(f"{error}; {advice}") from None
+        return _unranked_table(domain, fewest, source, threads, progress, advice)
 
     def build() -> Array:
         if _sweeps(domain):
@@ -71,7 +74,31 @@ def distance_table(
         return table
 
     spec = {"table": "exact", "domain": domain.identity, **checked_spec(domain)}
-    return DistanceTable(domain, *source(spec, build))
+    return DistanceTable(domain, ranking, *source(spec, build))
+
+
+def _unranked_table(
+    domain: Domain, fewest: int, source: TableSource, threads: int, progress: Progress, advice: str
+) -> DistanceTable:
+    if fewest > 1:
+        what = f"a table of the {fewest:,} or more states of {domain.name}"
+        claim_memory(what, 2 * node_bytes(domain) * fewest, advice, silent)
+    try:
+        spec = {"table": "exact", "domain": domain.identity}
+        table, seconds = reachable_table(domain, spec, source, threads, progress)
+    except InputError as error:
+        raise InputError(f"{error}; {advice}") from None
+    return DistanceTable(domain, table.ranking(domain.rules), table.distances, seconds, table.index.nbytes)
+
+
+def has_at_most(domain: Domain, states: int) -> bool:
+    """Whether its table of distances is known to be that small. Without a ranking, the states are counted."""
+    try:
+        return domain.ranking().size <= states
+    except InputError:
+        if domain.fewest_states is None or domain.fewest_states > states:
+            return False
+    return len(backward_distances(domain, most=states)) <= states
 
 
 def exact(
@@ -86,11 +113,11 @@ def exact(
     return Heuristic(
         "exact",
         domain,
-        _estimator(lookup_rank(domain, domain.ranking())),
-        (domain.data, distances, unreached(distances)),
+        _estimator(lookup_rank(domain, table.ranking)),
+        (ranking_data(domain, table.ranking), distances, unreached(distances)),
         admissible=True,
         consistent=True,
-        nbytes=distances.nbytes,
+        nbytes=distances.nbytes + table.index_bytes,
         build_seconds=table.build_seconds,
     )
 
@@ -141,7 +168,7 @@ def _swept(domain: Domain, ranking: Ranking, depth: float, threads: int, progres
 
 def _sweeps(domain: Domain) -> bool:
     """A sweep gives each state room for the most moves of any. In a graph, that may be very many."""
-    return domain.unit_costs and domain.rules.inverse is not None
+    return domain.unit_costs and domain.rules.undoing is not None
 
 
 def _ranking_for_depth(domain: Domain, depth: float) -> Ranking | None:
@@ -165,8 +192,8 @@ def _claim(domain: Domain, ranking: Ranking, bytes_each: int, advice: str, progr
 def _estimator(rank: Hook) -> Estimator:
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> float:
-        domain_data, distances, missing = data
-        number = rank(domain_data, row)
+        index, distances, missing = data
+        number = rank(index, row)
         return np.inf if number < 0 or distances[number] == missing else float(distances[number])
 
     return Estimator(estimate, integral=False)

@@ -18,6 +18,16 @@ from search.support.files import read_manifest
 SHIPPED = Path(__file__).parent / "models"
 # By name, since all but the first import torch.
 _NETWORKS = {"small": "small.network:Small", "resnet": "resnet:ResNet", "own": "own:Own"}
+_TRAIN = "To train one, run `hstar train` with the same domain keys, and give its folder as heuristic.model"
+# For the keys of an identity whose values would tell nobody anything.
+_IN_WORDS = {
+    "generators": "other generators",
+    "like colours": "a goal in which other positions have the same colour",
+    "sha256": "another goal or other generators",
+    "rules_digest": "other code or data for the goal, the moves or the bound",
+    "edges": "other edges",
+    "map": "another map",
+}
 
 
 def learned(
@@ -39,17 +49,18 @@ def learned(
     """
     folder = shipped_model(domain) if model is None else Path(model)
     if folder is None:
-        raise InputError(f"no model ships for {domain.name}: train one, and give it as heuristic.model")
+        raise InputError(f"no model ships for {domain.name}. {_TRAIN}")
     loaded = load_model(folder)
     try:
         network = network_of(loaded.architecture, module)
     except InputError as error:
         raise InputError(f"{folder}: {error}") from error
-    if not same_rules(identity := loaded.facts.get("domain", {}), domain.identity):
-        if (symmetry := domain.symmetry_to(identity)) is None:
-            raise InputError(
-                f"{folder} is a model of {loaded.facts.get('domain_name')}, not of {domain.name}"
-            )
+    if not same_rules(loaded.facts.get("domain", {}), domain.identity):
+        symmetry = domain.symmetry_to(trained_for := _trained_for(loaded.facts))
+        if symmetry is None and not conservative:  # whose margin holds only for the model's own goal
+            symmetry = domain.approximation_to(trained_for)
+        if symmetry is None:
+            raise InputError(_misfit(folder, loaded.facts, domain))
         loaded = network.relabelled(loaded, symmetry)
     calibration = Calibration() if calibrated is False else loaded.calibration
     if (calibrated or conservative) and calibration.margin is None:
@@ -83,6 +94,21 @@ def same_rules(stored: dict[str, Any], identity: dict[str, Any]) -> bool:
 def shipped_model(domain: Domain) -> Path | None:
     for manifest in sorted(SHIPPED.glob(f"*/{MANIFEST}")):
         identity = read_manifest(manifest, FORMAT)["domain"]
-        if identity == domain.identity or domain.symmetry_to(identity) is not None:
+        if identity == domain.identity or domain.symmetry_to(identity) or domain.approximation_to(identity):
             return manifest.parent
     return None
+
+
+def _trained_for(facts: dict[str, Any]) -> dict[str, Any]:
+    return facts.get("domain", {}) | facts.get("domain_traits", {})
+
+
+def _misfit(folder: Path, facts: dict[str, Any], domain: Domain) -> str:
+    theirs, ours = _trained_for(facts), domain.identity | domain.traits
+    keys = ["domain"] if theirs.get("domain") != ours["domain"] else [*domain.traits, *domain.identity]
+    key = next((key for key in keys if key in theirs and theirs[key] != ours[key]), "domain")
+    difference = _IN_WORDS.get(key) or f"{key} {theirs.get(key)}, not {ours[key]}"
+    return (
+        f"{folder} is a model of {facts.get('domain_name')}, not of {domain.name}: it was trained with "
+        f"{difference}. {_TRAIN}"
+    )

@@ -6,8 +6,9 @@ eight bytes. Packing, hashing, expansion, walks, replay and network inputs are d
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,11 +19,13 @@ from search.errors import InputError
 from search.jit import Hook, hook
 
 if TYPE_CHECKING:
+    from search.abstraction import Abstraction
     from search.heuristic import Heuristic
 
 Array = NDArray[Any]
 ILLEGAL = -1
 NO_ACTION = -1
+_PROJECT = "; a Puzzle gets them from its function `project`"
 
 
 @hook
@@ -101,6 +104,10 @@ class Symmetry(NamedTuple):
         images[..., self.cells] = self._maps[np.arange(len(self.cells)), states]
         return images
 
+    def inverse(self) -> "Symmetry":
+        cells, values = np.argsort(self.cells), np.argsort(self.values)
+        return Symmetry(cells, values if values.ndim == 1 else values[cells])
+
     @property
     def inputs(self) -> Array:
         """The image of each pair (cell, value), numbered cell * values + value."""
@@ -118,6 +125,7 @@ class Ranking(NamedTuple):
     rank: Hook  # (data, row) -> its number, or a negative number for an unsolvable state that has none
     unrank: Hook  # (data, number, row): writes the state, but not the derived cells
     formula: str = ""  # of the size, for messages
+    data: tuple[Any, ...] | None = None  # what its hooks are given in place of the domain's
 
 
 class Domain(ABC):
@@ -136,6 +144,9 @@ class Domain(ABC):
     implied_value: int | None = None  # a value whose place follows from the others, so networks skip it
     mirror: Symmetry | None = None  # a symmetry of the domain that is its own inverse
     in_every_pattern: tuple[int, ...] = ()  # items that decide which moves are legal, such as a blank
+    projects: bool = False  # whether its pattern databases come from `abstraction`
+    typed_goal: str | None = None  # if `parse` relabels states: the goal that it reads as `goal`
+    typed_items: Mapping[int, int] = MappingProxyType({})  # then: the `pattern_items` that it renames
 
     @abstractmethod
     def parse(self, text: str) -> Array:
@@ -172,11 +183,6 @@ class Domain(ABC):
         return goals[rng.integers(len(goals), size=count)]
 
     @property
-    def given_data(self) -> tuple[Any, ...]:
-        """`data`, less what the domain works out on demand. Its digests are made of this."""
-        return self.data
-
-    @property
     def sources(self) -> dict[str, Any]:
         """JSON by config key: what decides `goals` and `random_states` beside the identity."""
         return {}
@@ -185,6 +191,40 @@ class Domain(ABC):
     def most_states(self) -> int | None:
         """For a domain with no ranking: no more states than this can reach the `goals`."""
         return None
+
+    @property
+    def fewest_states(self) -> int | None:
+        """To let exact distances do without a ranking: about so many states are solvable, or more."""
+        return 1 if self.is_users and type(self).ranking is Domain.ranking else None
+
+    def recall(self, source: Callable[[dict[str, Any], Callable[[], Array]], tuple[Array, float]]) -> None:  # noqa: B027
+        """May keep in a `TableSource` what `random_states` has to work out first."""
+
+    def toward(self, goal: str) -> "Domain":
+        """The same moves with the goal that a person typed; this domain itself, if that is its own.
+
+        Where the other keeps this identity, every table and model serves it: see `search.domains.goals`.
+        """
+        if len(self.goals) > 1 or not np.array_equal(self.parse(goal), self.goal):
+            raise InputError(f"{goal[:60]!r} is not the goal of {self.name}, which takes no other")
+        return self
+
+    @property
+    def standard(self) -> "Domain":
+        """The domain of this identity that relabels nothing."""
+        return self
+
+    def from_typed(self, states: Array) -> Array:
+        """As `parse` does, for arrays of the numbers that a person would type."""
+        return states
+
+    def as_typed(self, states: Array) -> Array:
+        return states
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The identity, with the goal as it was given. Results go by this."""
+        return self.identity | ({"goal": self.typed_goal} if self.typed_goal else {})
 
     def require_valid(self, state: Array) -> None:
         """Raises InputError for cells that are in range but make no state. Kernels trust a state."""
@@ -214,7 +254,17 @@ class Domain(ABC):
         States share a number if those items stand alike in them, and each move must treat such states alike.
         `unrank` writes any row with that number.
         """
-        raise InputError(f"{self.name} has no patterns, so it has no pattern databases")
+        raise InputError(
+            f"{self.name} has no patterns, so it has no pattern databases" + _PROJECT * self.is_users
+        )
+
+    def abstraction(self, pattern: tuple[int, ...], additive: bool) -> "Abstraction":
+        """In place of `pattern_ranking`, if the domain `projects`. `additive` lets others' moves be free."""
+        raise NotImplementedError
+
+    def shared_move(self, patterns: Sequence[tuple[int, ...]]) -> str | None:
+        """Says which move may change the numbers of two of the patterns. If none can, their tables add up."""
+        return f"a move of {self.name} may change several patterns"
 
     @property
     def pattern_items(self) -> Sequence[int]:
@@ -226,8 +276,17 @@ class Domain(ABC):
         """Sets of patterns that have a name. The first, if there is one, is the default."""
         return {}
 
+    @property
+    def traits(self) -> dict[str, Any]:
+        """JSON that a model keeps beside the identity, where that is a digest of more than a model needs."""
+        return {}
+
     def symmetry_to(self, identity: dict[str, Any]) -> Symmetry | None:
-        """A map from this domain's states to those of the different domain with that identity."""
+        """A map from this domain's states to those of the different domain with that identity and traits."""
+        return None
+
+    def approximation_to(self, identity: dict[str, Any]) -> Symmetry | None:
+        """Such a map that changes distances by a few moves, which will do to guide a search."""
         return None
 
     def contexts(self, states: Array) -> Array | None:

@@ -2,3 +2,4 @@
 _target_: search.domains.cube.Cube
 size: 2
 metric: qtm  # quarter turns; htm counts a half turn as one move too
+goal: null  # any state; by default the solved cube

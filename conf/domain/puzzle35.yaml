@@ -2,4 +2,4 @@
 _target_: search.domains.tiles.Tiles
 rows: 6
 cols: 6
-goal: ${preset:blank_last}  # or blank_first; a public set brings its own
+goal: ${preset:blank_last}  # blank_first, or any state; a public set brings its own

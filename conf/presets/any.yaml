@@ -1,7 +1,8 @@
 # What a command gets for the choices that it leaves open. The file named after the `domain` of the domain's
 # identity comes before this one. In each group the first line wins
 #   - whose `when` holds: of the domain's identity and the heuristic's name (a list means any of these);
-#     `partitions: true` holds if the domain names a partition for pattern databases;
+#     `partitions: true` holds if the domain names a partition for pattern databases, and `projects: true`
+#     if it has a projection for them;
 #     `named: false` holds only if the command names no option of the group,
 #   - whose name is the one asked for, if one is, and
 #   - whose target has every key that was given, so `search.weight=2` alone finds A*.

@@ -74,7 +74,10 @@ class Resolver:
     def _domain_facts(self) -> Group:
         """What a line of conf/presets may ask."""
         if self._facts is None:
-            self._facts = self.domain.identity | {"partitions": bool(self.domain.partitions)}
+            self._facts = self.domain.identity | {
+                "partitions": bool(self.domain.partitions),
+                "projects": self.domain.projects,
+            }
         return self._facts
 
     def _keys(self, group: str) -> Group:

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from experiments.config import Config, Group
+from experiments.inputs.domains.boards import implied_board
 from experiments.inputs.formats import Instance, domain_of, format_of, own_format
-from experiments.inputs.lists import read_instances, state_column
+from experiments.inputs.lists import column_of, read_instances
 from experiments.inputs.public import SETS, implied_domain, read_public
 from experiments.inputs.text import require_memory
+from experiments.storage.store import Store
 from search.domain import Array, Domain
 from search.errors import InputError
 from search.support.files import digest
@@ -33,8 +35,20 @@ class InstanceSet:
 
     @property
     def settings(self) -> dict[str, Any]:
-        content = [(item.id, item.state.tolist(), item.optimal) for item in self.items]
+        content = [
+            (item.id, item.state.tolist(), item.optimal, *[item.goal] * bool(item.goal))
+            for item in self.items
+        ]
         return {"count": len(content), "digest": digest(content)}
+
+    def by_domain(self, domain: Domain) -> list[tuple[Domain, dict[int, Instance]]]:
+        """The items that one heuristic serves, by their index, with the domain that it is made for."""
+        groups: dict[str, tuple[Domain, dict[int, Instance]]] = {}
+        for index, item in enumerate(self.items):
+            is_served = item.domain is None or item.domain.identity == domain.identity
+            own = domain if is_served or item.domain is None else item.domain.standard
+            groups.setdefault("" if is_served else str(own.identity), (own, {}))[1][index] = item
+        return list(groups.values())
 
 
 def implied_keys(given: Group, instances: Any, state: Any) -> Group:
@@ -45,11 +59,25 @@ def implied_keys(given: Group, instances: Any, state: Any) -> Group:
     if is_file and (own := own_format(path, name)):
         return {"name": name, **own.implied_keys(path, given), **given}
     if (own := format_of(name)) and own.typed_keys and (is_file or state is not None):
-        return {**own.typed_keys(state_column(path) if state is None else [str(state)]), **given}
+        return {**own.typed_keys(column_of(path, "state") if state is None else [str(state)]), **given}
+    if is_file and name in (None, "tiles") and (board := implied_board(path)):
+        return {"name": "tiles", **board, **given}
+    if is_file and name == "graph" and "goal" not in given and all(goals := column_of(path, "goal") or [""]):
+        return {"goal": goals[0], **given}
     return implied_domain(instances and str(instances), given)
 
 
 def load_instances(config: Config, domain: Domain) -> InstanceSet:
+    instances = _instances(config, domain)
+    if domain.typed_goal is None or instances.items[0].domain:
+        return instances
+    template = instances.items[0].toward(domain)
+    return replace(
+        instances, items=[item._replace(domain=domain, goal=template.goal) for item in instances.items]
+    )
+
+
+def _instances(config: Config, domain: Domain) -> InstanceSet:
     if config.state is not None:
         if config.instances is not None:
             raise InputError("give state= or instances=, not both")
@@ -61,17 +89,18 @@ def load_instances(config: Config, domain: Domain) -> InstanceSet:
     if not name:
         raise InputError(f"give state=..., or instances= with a file, random:N, {', '.join(SETS)}")
     if name.startswith("random:"):
+        domain.recall(Store(config.store).table)
         items = _random(name.removeprefix("random:"), domain, config.seed)
         name += "".join(f" of {key} {digest(source)[:8]}" for key, source in domain.sources.items())
     elif name in SETS:
         items = _with_optima(read_public(name, domain, config.data_dir), domain)
     elif (path := Path(name).expanduser()).exists():
-        name, items = path.name, _from_file(path, domain)
+        name, items = path.name, _from_file(path, domain, config.first)
     else:
         raise InputError(
             f"instances={name}: there is no such file, and it is not random:N or {', '.join(SETS)}"
         )
-    if config.first is not None and config.first < len(items):
+    if config.first is not None and config.first <= len(items):
         return InstanceSet(f"{name}, first {config.first}", items[: config.first])
     return InstanceSet(name, items)
 
@@ -80,14 +109,16 @@ def read_states(path: Path, domain: Domain) -> Array:
     """To train on, so each must be solvable."""
     items = _from_file(path, domain)
     for item in items:
-        if reason := domain.why_unsolvable(item.state):
+        if item.domain and item.domain.identity != domain.identity:
+            raise InputError(f"{path}, id {item.id}: a model of {domain.name} does not learn its goal")
+        if reason := (item.domain or domain).why_unsolvable(item.state):
             raise InputError(f"{path}, id {item.id}: {reason}")
     return InstanceSet(path.name, items).states
 
 
-def _from_file(path: Path, domain: Domain) -> list[Instance]:
+def _from_file(path: Path, domain: Domain, first: int | None = None) -> list[Instance]:
     own = own_format(path, domain.identity["domain"])
-    return list((own.read_instances if own else read_instances)(path, domain))
+    return list((own.read_instances if own else read_instances)(path, domain, first))
 
 
 def _random(count: str, domain: Domain, seed: int) -> list[Instance]:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import groupby, pairwise
+from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 
 from experiments.inputs.columns import require_same_problem
-from experiments.inputs.formats import Instance
-from experiments.inputs.tables import Table, accepts, find_header, parse_table
-from experiments.inputs.text import filled_lines, read_text
+from experiments.inputs.domains.boards import drawn_boards
+from experiments.inputs.formats import Instance, state_header
+from experiments.inputs.tables import Table, accepts, names_for, parse_table
+from experiments.inputs.text import filled_lines, parse_each, read_text
 from search.domain import Domain
 from search.errors import InputError
 
@@ -18,20 +19,25 @@ _LAST_NUMBER = re.compile(r"[\s,;]\d+$")
 _NUMBERED = re.compile(r"(\d+)[\s,;:.)]++(.+)")
 
 
-def read_instances(path: Path, domain: Domain) -> list[Instance]:
+def read_instances(path: Path, domain: Domain, first: int | None = None) -> list[Instance]:
     """A table with a `state` column, or else plain lines. Instances without an id are numbered from 0."""
-    text = read_text(path)
-    header = find_header(text, ("state",))
-    table = parse_table(path, text, header, domain.parse) if header else _plain(path, text, domain)
+    header = state_header(text := read_text(path))
+    table = (parse_table(path, text, header, domain.parse) if header else _plain(path, text, domain)).head(
+        first
+    )
     if not table.lines:
         raise InputError(f"{path} holds no instances")
-    try:
-        states = table.parsed("state", domain.parse)
-    except InputError as error:
-        untitled = header is None and not accepts(domain.parse, table.columns["state"][0])
-        raise InputError(f"{error}{_UNTITLED * untitled}") from error
+    goal_column, texts = _goal_column(table), table.columns["state"]
+    domains = table.parsed(goal_column, cache(partial(_toward, domain)))
+    if header is None:
+        try:
+            domain.parse(texts[0])
+        except InputError as error:
+            raise InputError(f"{path}, line {table.lines[0]}: {error}{_UNTITLED}") from error
+    pairs = zip(domains, texts, strict=True)
+    states = parse_each(path, table.lines, pairs, lambda pair: pair[0].parse(pair[1]), instances=True)
     ids = (name or str(number) for number, name in enumerate(table.parsed("id", str)))
-    require_same_problem(table, domain)
+    require_same_problem(table, domain, but=goal_column)
     optima, tolerances = (table.numbers(key, optional=True) for key in ("optimal", "tolerance"))
     if domain.cost_precision:
         tolerances = [
@@ -40,13 +46,28 @@ def read_instances(path: Path, domain: Domain) -> list[Instance]:
             else given
             for optimal, given in zip(optima, tolerances, strict=True)
         ]
-    return list(map(Instance, ids, states, optima, tolerances))
+    items = list(map(Instance, ids, states, optima, tolerances))
+    return items if all(each is domain for each in domains) else list(map(Instance.toward, items, domains))
 
 
-def state_column(path: Path) -> list[str]:
-    """As text, for when the states decide the domain. Empty unless the file is a table."""
-    header = find_header(text := read_text(path), ("state",))
-    return parse_table(path, text, header, float).columns["state"] if header else []
+def column_of(path: Path, name: str) -> list[str]:
+    """The states or the goals as text, for when they decide the domain. Empty unless the file has them."""
+    if (header := state_header(text := read_text(path))) is None:
+        return []
+    table = parse_table(path, text, header, float)
+    return table.columns.get(_goal_column(table) if name == "goal" else name, [])
+
+
+def _goal_column(table: Table) -> str:
+    names = names_for("goal", table.columns)
+    return names[0] if len(names) == 1 else "goal"
+
+
+def _toward(domain: Domain, goal: str) -> Domain:
+    try:
+        return domain.toward(goal) if goal else domain
+    except InputError as error:
+        raise InputError(f"the goal: {error}") from error
 
 
 def _plain(path: Path, content: str, domain: Domain) -> Table:
@@ -62,7 +83,7 @@ def _plain(path: Path, content: str, domain: Domain) -> Table:
     if lines and not is_state(lines[top]):
         if is_state(_numbered(lines[top])[1]):
             return _numbered_table(path, lines, is_state)
-        if is_state((boards := _boards(lines))[top]):
+        if is_state(next(iter((boards := drawn_boards(path, lines, domain)).values()))):
             lines = boards
     return Table(path, list(lines), {"state": list(lines.values())})
 
@@ -96,10 +117,3 @@ def _numbered_table(path: Path, lines: dict[int, str], is_state: Callable[[str],
 def _numbered(text: str) -> tuple[str, str]:
     match = _NUMBERED.fullmatch(text)
     return (match[1], match[2]) if match else ("", text)
-
-
-def _boards(lines: dict[int, str]) -> dict[int, str]:
-    """Lines with no gap between them are the rows of one state."""
-    runs = groupby(enumerate(lines), lambda pair: pair[1] - pair[0])
-    blocks = ([line for _, line in run] for _, run in runs)
-    return {block[0]: "\n".join(lines[line] for line in block) for block in blocks}

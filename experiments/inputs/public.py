@@ -50,7 +50,7 @@ def read_public(name: str, domain: Domain, data_dir: Path) -> list[Instance]:
     for source in sources_for(name, domain):
         path, first = download(source, data_dir), len(items)
         if own := format_of(source["domain"]["name"]):
-            levels = own.read_instances(path, domain)
+            levels = own.read_instances(path, domain, None)
             items += (item._replace(id=str(number)) for number, item in enumerate(levels, first))
         else:
             known, rows = not _lacks_optima(source, domain), _READERS[name](path, source)
@@ -100,7 +100,7 @@ def _domains(name: str) -> dict[str, Group]:
 def _is_for(keys: Group, domain: Domain) -> bool:
     options = read_conf(f"domain/{keys['name']}") | keys
     name, target = options.pop("name"), load_target(options.pop("_target_"))
-    return Component(name, target, options).bind(data_dir=Path())().identity == domain.identity
+    return Component(name, target, options).bind(data_dir=Path())().settings == domain.settings
 
 
 def _lacks_optima(source: Source, domain: Domain) -> bool:

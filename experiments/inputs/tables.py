@@ -4,9 +4,10 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -18,12 +19,22 @@ from search.errors import InputError
 T = TypeVar("T")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2})([,.])(\d{3})")  # the mark may be decimal, or part thousands
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan")  # as R, spreadsheets and numpy write it
+# What other programs call a column.
+SYNONYMS = {
+    "state": "(start|initial|init)(state|node|board|cell)?|scramble|board|source|from|origin",
+    "goal": "(goal|target|end|final|finish|destination|dest|dst|to)s?(state|node|board|cell)?",
+    "from": "(from|source|src|start|origin|tail)(node|vertex)?(id)?|u|(node|vertex)(1|a)",
+    "to": "(to|target|dst|dest|destination|end|head)(node|vertex)?(id)?|v|(node|vertex)(2|b)",
+    "cost": "(edge)?(costs?|weights?|length|distance|dist)|w",
+    "node": "(node|vertex)(id|name)?|id|name",
+    "h": "heuristic|estimate|hvalue|hn",
+}
 
 
 class Header(NamedTuple):
     above: int  # lines
     delimiter: str
-    columns: Sequence[str]  # that it was found by
+    columns: Mapping[str, str]  # that it was found by: the file's name for each, and ours
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,10 @@ class Table:
     columns: dict[str, list[str]]
     delimiter: str = ","
 
+    def head(self, count: int | None) -> "Table":
+        columns = {name: cells[:count] for name, cells in self.columns.items()}
+        return replace(self, lines=self.lines[:count], columns=columns)
+
     def parsed(self, column: str, parse: Callable[[str], T]) -> list[T]:
         """A column that the file lacks has empty cells."""
         return parse_each(self.path, self.lines, self.columns.get(column, [""] * len(self.lines)), parse)
@@ -41,14 +56,16 @@ class Table:
         self, column: str, *, signed: bool = False, optional: bool = False, like: Sequence[str] = ()
     ) -> list[Any]:
         """If `optional`, a cell with no value is None. The columns `like` it share its decimal mark."""
-        cells = (cell for name in (column, *like) for cell in self.columns.get(name, ()))
+        cells = {cell for name in (column, *like) for cell in self.columns.get(name, ())}
         mark = decimal_mark(cells, self.delimiter)
-        return self.parsed(
-            column,
-            lambda text: (
+
+        @cache
+        def number(text: str) -> float | None:
+            return (
                 None if optional and text.lower() in _NO_VALUE else parse_number(text, column, mark, signed)
-            ),
-        )
+            )
+
+        return self.parsed(column, number)
 
     def require(self, holds: Iterable[Any], message: Callable[[int], str]) -> None:
         """Refuses the first row for which `holds` is false."""
@@ -57,14 +74,34 @@ class Table:
 
 
 def find_header(text: str, columns: Sequence[str]) -> Header | None:
-    """The first line that names all `columns`, in any case. One word after # is a comment."""
-    for above, line in enumerate(islice(io.StringIO(text), TITLE_LINES)):
-        for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
-            if line.lstrip().startswith("#") and delimiter not in line:
-                continue
-            if set(columns) <= {_name(cell.strip().strip('"')) for cell in line.split(delimiter)}:
-                return Header(above, delimiter, columns)
+    """The first line that names all `columns`, in any case. One word after # is a comment.
+
+    Failing that, several columns may go by their SYNONYMS. One word alone could be a state.
+    """
+    lines = list(islice(io.StringIO(text), TITLE_LINES))
+    for by_synonym in (False, True)[: len(columns)]:
+        for above, line in enumerate(lines):
+            for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
+                if line.lstrip().startswith("#") and delimiter not in line:
+                    continue
+                names = [_name(cell.strip().strip('"')) for cell in line.split(delimiter)]
+                found = [names_for(column, names, by_synonym) for column in columns]
+                if all(len(each) == 1 for each in found):
+                    return Header(
+                        above, delimiter, {each[0]: c for each, c in zip(found, columns, strict=True)}
+                    )
     return None
+
+
+def names_for(column: str, names: Iterable[str], by_synonym: bool = True) -> list[str]:
+    """Its own name if that is among them, and otherwise its synonyms that are."""
+    if column in (names := list(names)):
+        return [column]
+    return matching(names, SYNONYMS[column]) if by_synonym and column in SYNONYMS else []
+
+
+def matching(names: Iterable[str], pattern: str) -> list[str]:
+    return [name for name in names if re.fullmatch(pattern, re.sub(r"[\W_]", "", name))]
 
 
 def read_table(path: Path, columns: Sequence[str]) -> Table:
@@ -72,7 +109,11 @@ def read_table(path: Path, columns: Sequence[str]) -> Table:
     header = find_header(text := read_text(path), columns)
     if header is None:
         raise InputError(f"{path} has no header with the columns {', '.join(columns)}")
-    return parse_table(path, text, header, lambda cell: float(cell.replace(",", ".")))
+    return parse_table(path, text, header, any_number)
+
+
+def any_number(text: str) -> float:
+    return float(text.replace(",", "."))
 
 
 def parse_table(path: Path, text: str, header: Header, parse: Callable[[str], Any]) -> Table:
@@ -81,14 +122,19 @@ def parse_table(path: Path, text: str, header: Header, parse: Callable[[str], An
     titles = list(islice(file, header.above))
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        names = list(map(_name, next(reader)))
+        names = [header.columns.get(name, name) for name in map(_name, next(reader))]
+        sought = list(header.columns.values())
         if len(set(filter(None, names))) < len(names) - names.count(""):
             twice = next(name for name in names if name and names.count(name) > 1)
             raise InputError(f"the column {twice} appears twice")
-        if not set(header.columns) <= set(names):
+        if not set(sought) <= set(names):
             raise InputError("the quotes in the header do not pair up")
         width, lines, flat = len(names), [], list[str]()
         for cells in reader:
+            if len(cells) == width and cells[0].isalnum():  # most rows need none of the care below
+                lines.append(header.above + reader.line_num)
+                flat += cells
+                continue
             cells = [delimiter.join(cells)] if width == 1 else cells  # a state typed with commas
             if len(cells) > width and "".join(cells[width:]).strip():
                 raise InputError(
@@ -104,12 +150,13 @@ def parse_table(path: Path, text: str, header: Header, parse: Callable[[str], An
         if (
             len(cells) >= width
             and not cells[0].startswith("#")
-            and accepts(parse, cells[names.index(header.columns[-1])].strip())
+            and accepts(parse, cells[names.index(sought[-1])].strip())
         ):
             raise InputError(
                 f"{path}, line {line}: this row lies above the header; move it, or lead it with #"
             )
-    columns = {name: list(map(cell_text, map(str.strip, flat[i::width]))) for i, name in enumerate(names)}
+    flat = list(map(cell_text, map(str.strip, flat)) if "'" in text else map(str.strip, flat))
+    columns = {name: flat[i::width] for i, name in enumerate(names)}
     return Table(path, lines, columns, delimiter)
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TextIO, TypeVar
 
 from heuristics.tables import claim_memory
 from search.errors import InputError
@@ -28,7 +28,7 @@ def has_suffix(path: Path, suffix: str | tuple[str, ...]) -> bool:
 
 
 @contextmanager
-def opened(path: Path, errors: str = "strict") -> Iterator[IO[str]]:
+def opened(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
@@ -82,13 +82,21 @@ def at_line(path: Path, number: int) -> Iterator[None]:
         raise InputError(f"{path}, line {number}: {error}") from error
 
 
-def parse_each(path: Path, lines: Sequence[int], items: Iterable[S], parse: Callable[[S], T]) -> list[T]:
-    """`lines` has the line of each item."""
+def how_to_go_on(before: int, count: int) -> str:
+    """Ends the refusal of one of a file's instances, if others could be solved."""
+    shorter = f"give first={before} to stop before it, or " * (before > 0)
+    return f". To go on without it, {shorter}take it out of the file" * (count > 1)
+
+
+def parse_each(
+    path: Path, lines: Sequence[int], items: Iterable[S], parse: Callable[[S], T], instances: bool = False
+) -> list[T]:
+    """`lines` has the line of each item. If they are `instances`, a refusal says how to go on."""
     results: list[T] = []
     try:
         for item in items:
             results.append(parse(item))
-    except InputError:
-        with at_line(path, lines[len(results)]):
-            raise
+    except InputError as error:
+        advice = how_to_go_on(len(results), len(lines)) * instances
+        raise InputError(f"{path}, line {lines[len(results)]}: {error}{advice}") from error
     return results

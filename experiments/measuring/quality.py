@@ -25,14 +25,17 @@ def tally(
     heuristic: Heuristic, batches: Iterable[tuple[Array, ...]], truth: Heuristic | None = None
 ) -> Tally:
     """Over batches of (states, distances) and perhaps their tolerances. `truth` tells optimal moves."""
-    parts: list[pd.DataFrame] = []
-    pairs: list[pd.Series[float]] = []
+    total: list[Tally] = []
     for batch in batches:
         measured = _measure(heuristic, truth, *batch)
-        parts.append(_combine(measured))
-        own = measured.groupby(["distance", _coarse(measured["h"].to_numpy())])["states"].sum()
-        pairs = [pd.concat([*pairs, own]).groupby(level=[0, 1]).sum()]
-    return Tally(_combine(pd.concat(parts)), pairs[0])
+        pairs = measured.groupby(["distance", _coarse(measured["h"].to_numpy())])["states"].sum()
+        total = [joined([*total, Tally(_combine(measured), pairs)])]
+    return total[0]
+
+
+def joined(tallies: Iterable[Tally]) -> Tally:
+    totals, pairs = zip(*tallies, strict=True)
+    return Tally(_combine(pd.concat(totals)), pd.concat(pairs).groupby(level=[0, 1]).sum())
 
 
 def by_distance(tallied: Tally) -> pd.DataFrame:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from experiments.config import TRAINING_KEYS, Config
 from experiments.config.overrides import top_key
 from experiments.config.resolver import Resolver
@@ -12,7 +14,7 @@ from experiments.storage.store import Store
 from experiments.terminal import occasional
 from search.checking.table_checks import spot_check_heuristic
 from search.component import Component
-from search.domain import Array
+from search.domain import Array, Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
 from search.support.files import digest
@@ -42,11 +44,32 @@ def built(config: Config, resolver: Resolver, component: Component, **supplied: 
     heuristic = component.bind(**resources(config, resolver, component) | supplied)()
     if not isinstance(heuristic, Heuristic):
         raise InputError(f"heuristic={component.name} must give a Heuristic, not {type(heuristic).__name__}")
-    if (
-        any(part.is_users for part in component.walk()) and config.stage == "solve"
-    ):  # the others prove nothing
-        spot_check_heuristic(heuristic)
+    if any(part.is_users for part in component.walk()):
+        _require_goal(heuristic, resolver.domain)
+        if config.stage == "solve":  # the others prove nothing
+            spot_check_heuristic(heuristic)
     return heuristic
+
+
+def _require_goal(heuristic: Heuristic, of_run: Domain) -> None:
+    """A user's function may have a goal written into it, and the states that it gets may be relabelled."""
+    domain = heuristic.domain
+    if domain.typed_goal or domain.identity != of_run.identity:
+        here, *elsewhere = heuristic(np.stack([domain.goal, domain.as_typed(domain.goal), of_run.goal]))
+        if here > 0 and 0 in elsewhere:
+            raise InputError(
+                f"heuristic {heuristic.name} is for another goal: in the states of {domain.name} that it is "
+                f"given, the goal is {domain.goal.tolist()}. Take that from `domain.goal`, or get the states "
+                "as they were typed from `domain.as_typed`"
+            )
+
+
+class Costs(set[tuple[int, float]]):
+    """The bytes and build time of the heuristics for each goal. A model that serves several counts once."""
+
+    def adding(self, *made: Heuristic) -> dict[str, float]:
+        self.add((sum(each.nbytes for each in made), sum(each.build_seconds for each in made)))
+        return {"bytes": sum(cost[0] for cost in self), "build_seconds": sum(cost[1] for cost in self)}
 
 
 def labels(config: Config, component: Component, search: Component | None = None) -> dict[str, Any]:
@@ -84,7 +107,6 @@ def described(config: Config, resolver: Resolver, component: Component, *made: H
         "seed": config.seed,
         "device": config.device if in_torch and takes_device else "cpu",
         "admissible": made[0].admissible,
-        "bytes": sum(heuristic.nbytes for heuristic in made),
-        "build_seconds": sum(heuristic.build_seconds for heuristic in made),
+        **Costs().adding(*made),
         "models": models_in(parts),
     }

@@ -1,15 +1,16 @@
 """Compare a heuristic with exact distances: over the whole space, or on instances whose optima are known."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from experiments.config import Config
 from experiments.config.resolver import Resolver
-from experiments.inputs.formats import at_optimum
+from experiments.inputs.formats import Instance, at_optimum
 from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.measuring.quality import (
     BY_DISTANCE,
@@ -17,10 +18,11 @@ from experiments.measuring.quality import (
     QUALITY,
     by_distance,
     by_instance,
+    joined,
     overall,
     tally,
 )
-from experiments.measuring.resources import built, described, table_resources
+from experiments.measuring.resources import Costs, built, described, table_resources
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
 from experiments.storage.runs import RunFolder
@@ -30,6 +32,7 @@ from search.domain import Array, Domain
 from search.errors import InputError
 from search.expansion import inspect, to_rows
 
+Batches = Callable[[], Iterable[tuple[Array, ...]]]
 _BATCH = 10_000  # instances, whose successors are held at once
 
 
@@ -40,7 +43,7 @@ def run(config: Config) -> Path:
     domain, choice = resolver.domain, resolver["heuristic"]
     instances = None if config.instances is None else load_instances(config, domain)
     settings = {
-        "domain": domain.identity,
+        "domain": domain.settings,
         "heuristic": resolver.pinned(choice).settings,
         "instances": instances and instances.settings,
         "label": config.label,
@@ -49,26 +52,26 @@ def run(config: Config) -> Path:
     with this.claim(QUALITY, BY_DISTANCE, BY_INSTANCE):
         if this.skips():
             return this.folder
-        batches: Callable[[], Iterable[tuple[Array, ...]]]
-        if instances:
-            tolerances = np.array([item.tolerance for item in instances.items], float)
-            columns = (instances.states, _optima(instances, domain), tolerances)
-            parts = (np.array_split(each, len(each) // _BATCH + 1) for each in columns)
-            batches = list(zip(*parts, strict=True)).copy
-        else:
-            advice = "give instances= with optima to evaluate on a sample"
-            batches = distance_table(domain, advice=advice, **table_resources(config)).batches
-        heuristic = built(config, resolver, choice)
-        truth = None if instances else exact(domain, **table_resources(config))
-        started = time.perf_counter()
-        totals = tally(heuristic, batches(), truth)
-        seconds, quality = time.perf_counter() - started, overall(totals)
-        if choice.takes("calibrated"):  # calibration can hide what a loss did, so both are given
-            keys = {key: False for key in ("calibrated", "conservative") if choice.takes(key)}
-            raw = built(config, resolver, replace(choice, options=choice.options | keys))
-            figures = overall(tally(raw, batches()))
+        totals, raw_totals, seconds, made = [], [], 0.0, Costs()
+        listed: dict[int, dict[Any, Any]] = {}
+        for own, items, batches in _batches(config, domain, instances):
+            heuristic = built(config, resolver, choice, domain=own)
+            truth = None if items else exact(domain, **table_resources(config))
+            started = time.perf_counter()
+            totals.append(tally(heuristic, batches(), truth))
+            seconds, costs = seconds + time.perf_counter() - started, made.adding(heuristic)
+            if items:
+                rows = zip(items.items(), by_instance(heuristic, batches()).to_dict("records"), strict=True)
+                listed |= {index: row | _names(own, item) for (index, item), row in rows}
+            if choice.takes("calibrated"):  # calibration can hide what a loss did, so both are given
+                keys = {key: False for key in ("calibrated", "conservative") if choice.takes(key)}
+                raw = built(config, resolver, replace(choice, options=choice.options | keys), domain=own)
+                raw_totals.append(tally(raw, batches()))
+        quality = overall(joined(totals))
+        if raw_totals:
+            figures = overall(joined(raw_totals))
             quality |= {f"raw_{name}": figures[name] for name in ("mean_h", "mae", "overestimate_rate")}
-        facts = described(config, resolver, choice, heuristic)
+        facts = described(config, resolver, choice, heuristic) | costs
         facts["instances"] = instances.name if instances else "all states"
         this.record(
             **facts,
@@ -77,31 +80,49 @@ def run(config: Config) -> Path:
             seconds=seconds,
             figures={name: float(value) for name, value in quality.items() if not np.isnan(value)},
         )
-        if instances:
-            ids, states = [item.id for item in instances.items], list(map(domain.format, instances.states))
-            listed = by_instance(heuristic, batches()).assign(id=ids, state=states)
-            write_csv(this.folder / BY_INSTANCE, listed.to_dict("records"))
-        write_csv(this.folder / BY_DISTANCE, by_distance(totals).to_dict("records"))
+        if listed:
+            write_csv(this.folder / BY_INSTANCE, [listed[index] for index in sorted(listed)])
+        write_csv(this.folder / BY_DISTANCE, by_distance(joined(totals)).to_dict("records"))
         write_csv(this.folder / QUALITY, [{"heuristic": choice.name, **quality, "label": facts["label"]}])
     show_table(readable([{"label": facts["label"], **quality}]))
     say(f"Quality: {this.folder / QUALITY}")
     return this.folder
 
 
-def _optima(instances: InstanceSet, domain: Domain) -> Array:
-    """Refuses those that cannot be right, as when the file was made for another goal."""
+def _batches(
+    config: Config, domain: Domain, instances: InstanceSet | None
+) -> list[tuple[Domain, dict[int, Instance], Batches]]:
+    """For each domain that needs a heuristic of its own, with its instances by their index."""
+    if instances is None:
+        advice = "give instances= with optima to evaluate on a sample"
+        return [(domain, {}, distance_table(domain, advice=advice, **table_resources(config)).batches)]
     if missing := [item.id for item in instances.items if item.optimal in (None, np.inf)]:
         raise InputError(
             f"evaluate needs each instance's `optimal`, and {len(missing)} of {instances.name} have none "
             f"(the first has id {missing[0]}). An optimal `hstar solve` writes them to instances.csv."
         )
-    optima = np.array([item.optimal for item in instances.items])
-    _, bounds = inspect(domain, to_rows(domain, instances.states))
-    for item, optimal, bound in zip(instances.items, optima, bounds, strict=True):
-        reason = domain.why_unsolvable(item.state)
+    return [
+        (own, items, _listed(instances.name, own, items.values()))
+        for own, items in instances.by_domain(domain)
+    ]
+
+
+def _names(domain: Domain, item: Instance) -> dict[str, str]:
+    """A report knows an instance by `state`, so that holds its own goal too."""
+    return {
+        "id": item.id,
+        "state": (item.domain or domain).format(item.state) + f" to {item.goal}" * bool(item.goal),
+    }
+
+
+def _listed(name: str, domain: Domain, items: Collection[Instance]) -> Batches:
+    """Refuses optima that cannot be right, as when the file was made for another goal."""
+    states, optima = np.stack([item.state for item in items]), np.array([item.optimal for item in items])
+    _, bounds = inspect(domain, to_rows(domain, states))
+    for item, optimal, bound in zip(items, optima, bounds, strict=True):
+        reason = (own := item.domain or domain).why_unsolvable(item.state)
         if reason or (optimal < bound and not at_optimum(bound, optimal, item.tolerance)):
             cause = reason or f"it is at least {bound:g} from the goal"
-            raise InputError(
-                f"{instances.name}, id {item.id}: optimal cannot be {optimal:g} in {domain.name}: {cause}"
-            )
-    return optima
+            raise InputError(f"{name}, id {item.id}: optimal cannot be {optimal:g} in {own.name}: {cause}")
+    columns = (states, optima, np.array([item.tolerance for item in items], float))
+    return list(zip(*(np.array_split(each, len(each) // _BATCH + 1) for each in columns), strict=True)).copy

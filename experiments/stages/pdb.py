@@ -13,6 +13,7 @@ from experiments.storage.files import write_csv
 from experiments.storage.runs import RunFolder
 from experiments.terminal import say, show_table
 from heuristics.exact import count_layers
+from heuristics.tables import AUXILIARY
 from search.domain import Array
 from search.errors import InputError
 
@@ -22,13 +23,14 @@ TABLES = "tables.csv"
 def run(config: Config) -> Path:
     resolver = Resolver.of(config)
     domain, choice = resolver.domain, resolver["heuristic"]
-    settings = {"domain": domain.identity, "heuristic": choice.settings}
+    settings = {"domain": domain.settings, "heuristic": choice.settings}
     this = RunFolder(config, [resolver["domain"].name], settings, resolver)
     rows: list[dict[str, Any]] = []
 
     def listing_source(spec: dict[str, Any], build: Callable[[], Array]) -> tuple[Array, float]:
         table, seconds = table_resources(config, choice)["source"](spec, build)
-        rows.append(_summary(spec, table) | {"bytes": table.nbytes, "build_seconds": seconds})
+        if AUXILIARY.keys().isdisjoint(spec):
+            rows.append(_summary(spec, table) | {"bytes": table.nbytes, "build_seconds": seconds})
         return table, seconds
 
     with this.claim(TABLES):
@@ -49,6 +51,8 @@ def _summary(spec: dict[str, Any], table: Array) -> dict[str, Any]:
     layers = count_layers(table.ravel())
     mean = sum(value * count for value, count in layers) / sum(count for _, count in layers)
     name = " ".join(
-        f"{key}={json.dumps(value)}" for key, value in spec.items() if key not in ("table", "domain")
+        f"{key}={json.dumps(value)}"
+        for key, value in spec.items()
+        if key not in ("table", "domain", "checked", "ranking")
     )
     return {"table": name or spec["table"], "entries": table.size, "mean_h": mean, "max_h": layers[-1][0]}

@@ -3,13 +3,17 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from experiments.config import Config
 from experiments.config.resolver import Resolver
+from experiments.inputs.formats import Instance
 from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.measuring.outcomes import in_words, total
 from experiments.measuring.parallel import search_all
-from experiments.measuring.resources import built, described, labels, resources
+from experiments.measuring.resources import Costs, built, described, labels, resources
 from experiments.storage.manifests import CIRCUMSTANCES, throughout
 from experiments.storage.results import INSTANCES, RESULTS, ROW_FILES, Results, Row, result_row
 from experiments.storage.runs import RunFolder
@@ -17,6 +21,7 @@ from experiments.storage.solutions import SOLUTIONS, Samples
 from experiments.terminal import progress_bar, say, warn
 from search.algorithms.proofs import verified
 from search.component import Component
+from search.domain import Domain
 from search.errors import InputError
 from search.heuristic import Heuristic
 from search.result import Limits, Result, Status
@@ -34,7 +39,7 @@ def run(config: Config) -> Path:
             warn(f"search={search.name} uses no heuristic, so this run has heuristic=zero")
         heuristic = resolver.used["heuristic"] = resolver.heuristic("zero")
     settings = {
-        "domain": domain.identity,
+        "domain": domain.settings,
         "heuristic": resolver.pinned(heuristic).settings,
         "search": resolver.pinned(search).settings,
         "instances": instances.settings,
@@ -87,48 +92,49 @@ def _memory_share(config: Config, workers: int) -> float:
 
 
 def _solve(this: RunFolder, resolver: Resolver, instances: InstanceSet, results: Results) -> None:
-    config, domain, items, search = this.config, resolver.domain, instances.items, resolver["search"]
-    starts = {index: item.state for index, item in enumerate(items) if index not in results.by_index}
-    workers = min(config.cores, len(starts))
-    heuristic = built(config, resolver, resolver["heuristic"])
-    ready = search.mapped(lambda part: built(config, resolver, part), Component)
-    supplied = resources(config, resolver, search) | {
-        "heuristic": heuristic,
-        "threads": config.cores // workers,
-    }
-    others = (option for option in ready.options.values() if isinstance(option, Heuristic))
-    values, memory = heuristic(instances.states).tolist(), _memory_share(config, workers)
-    facts = described(config, resolver, resolver["heuristic"], heuristic, *others) | {
-        "instances": instances.name,
-        "unit_costs": domain.unit_costs,
-        "search": search.name,
-    }
-    if config.part:
-        facts["shard"] = config.part
+    """Instances whose goals need a heuristic of their own are searched together, one such group at a time."""
+    config, search, made = this.config, resolver["search"], Costs()
+    facts: dict[str, Any] = {"instances": instances.name, "unit_costs": resolver.domain.unit_costs}
+    facts |= {"search": search.name} | ({"shard": config.part} if config.part else {})
     if results.by_index:
         facts |= {f"earlier_{key}": throughout(this.earlier, key) for key in CIRCUMSTANCES}
 
     @cache
     def begun() -> Samples:
         this.record(**facts)
-        return Samples(this.folder, domain)
+        return Samples(this.folder, resolver.domain)
 
-    if not this.earlier:  # otherwise not before a search has shown that it takes its keys
-        begun()
-    with progress_bar(
-        "Solving", len(results.by_index), len(items), alone=config.jobs_at_once == 1
-    ) as advance:
+    def solve_group(domain: Domain, items: dict[int, Instance]) -> None:
+        heuristic = built(config, resolver, resolver["heuristic"], domain=domain)
+        ready = search.mapped(lambda part: built(config, resolver, part, domain=domain), Component)
+        others = [option for option in ready.options.values() if isinstance(option, Heuristic)]
+        if is_first := not made:
+            facts.update(described(config, resolver, resolver["heuristic"], heuristic, *others))
+        facts.update(made.adding(heuristic, *others))
+        if is_first and not this.earlier:  # otherwise not before a search has shown that it takes its keys
+            begun()
+        starts, workers = {index: item.state for index, item in items.items()}, min(config.cores, len(items))
+        values = dict(zip(starts, heuristic(np.stack(list(starts.values()))).tolist(), strict=True))
+        limits, memory = Limits(**vars(config.limits)), _memory_share(config, workers)
+        if workers * config.jobs_at_once > 1:
+            limits = replace(limits, memory_mb=memory)
 
         def finished(index: int, result: Result) -> None:
             begun().offer(index, items[index], result)  # first, since a kept row is not searched again
             results.add(index, result_row(domain, items[index], values[index], result, memory))
             advance()
 
-        limits = Limits(**vars(config.limits))
-        if workers * config.jobs_at_once > 1:
-            limits = replace(limits, memory_mb=memory)
-        bound = verified(ready.bind(**supplied), domain, heuristic)
-        search_all(bound, starts, limits, workers, config.cores // workers, finished)
+        threads = config.cores // workers
+        supplied = {"domain": domain, "heuristic": heuristic, "threads": threads}
+        bound = ready.bind(**resources(config, resolver, search) | supplied)
+        search_all(verified(bound, domain, heuristic), starts, limits, workers, threads, finished)
+        this.amend(**facts)
+
+    counts = len(results.by_index), len(instances.items)
+    with progress_bar("Solving", *counts, alone=config.jobs_at_once == 1) as advance:
+        for domain, items in instances.by_domain(resolver.domain):
+            if waiting := {index: item for index, item in items.items() if index not in results.by_index}:
+                solve_group(domain, waiting)
 
 
 def _count(rows: list[Row], status: Status) -> int:

@@ -15,7 +15,7 @@ from experiments.options import construct
 from experiments.storage.files import folder_name
 from experiments.storage.runs import Checked, RunFolder
 from experiments.terminal import say, warn
-from heuristics.exact import exact
+from heuristics.exact import exact, has_at_most
 from heuristics.networks.model import FORMAT, MANIFEST, load_model
 from search.domain import Domain
 from search.errors import InputError
@@ -119,7 +119,7 @@ def _truth(config: Config, domain: Domain) -> Heuristic | None:
     try:
         if formula := domain.exact_formula():
             return formula
-        size = domain.ranking().size
+        is_small = has_at_most(domain, _MOST_STATES_FOR_TRUTH)
     except InputError:
         return None
-    return exact(domain, **table_resources(config)) if size <= _MOST_STATES_FOR_TRUTH else None
+    return exact(domain, **table_resources(config)) if is_small else None

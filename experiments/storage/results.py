@@ -28,6 +28,7 @@ csv.field_size_limit(2**31 - 1)  # a greedy solution may have more moves than th
 
 
 def result_row(domain: Domain, instance: Instance, h: float, result: Result, memory_mb: float) -> Row:
+    domain = instance.domain or domain
     values: dict[str, Any] = {
         "id": instance.id,
         "status": str(result.status),
@@ -43,12 +44,14 @@ def result_row(domain: Domain, instance: Instance, h: float, result: Result, mem
         "compile_seconds": round(result.compile_seconds, 3),
         "h": h,
         "iterations": " ".join(f"{cell(bound)}:{generated}" for bound, generated in result.iterations),
-        "reason": result.reason,
+        "reason": result.reason and (domain.why_unsolvable(instance.state) or result.reason),
         "state": domain.format(instance.state),
         "improvements": " ".join(
             f"{seconds:.6f}:{cell(cost)}:{cell(bound)}" for seconds, cost, bound in result.improvements
         ),
     }
+    if instance.goal:
+        values["goal"] = instance.goal
     if instance.tolerance is not None:
         values["tolerance"] = instance.tolerance
     if result.status == Status.MEMORY_LIMIT:
@@ -56,6 +59,10 @@ def result_row(domain: Domain, instance: Instance, h: float, result: Result, mem
     if result.proved_optimal:
         values["lower_bound"] = result.cost  # to the last digit
     return {name: cell_text(cell(value)) for name, value in values.items()}
+
+
+def row_key(row: Row) -> tuple[str, str, str]:
+    return row["id"], row["state"], row.get("goal", "")
 
 
 def read_improvements(text: str) -> list[Improvement]:
@@ -68,7 +75,7 @@ class Results:
     def __init__(self, folder: Path, domain: Domain, instances: Sequence[Instance], goes_on: bool) -> None:
         self._folder = folder
         rows, damaged = _checked_rows(folder) if goes_on else ([], [])
-        earlier = {(row["id"], row["state"]): row for row in rows}
+        earlier = {row_key(row): row for row in rows}
         if damaged:
             kept = keep_aside(folder / RESULTS)
             warn(
@@ -76,7 +83,8 @@ class Results:
             )
         self.by_index: dict[int, Row] = {}
         for index, instance in enumerate(instances if earlier else ()):
-            if row := earlier.get((instance.id, domain.format(instance.state))):
+            state = (instance.domain or domain).format(instance.state)
+            if row := earlier.get((instance.id, state, instance.goal)):
                 if "tolerance" in row or instance.tolerance is not None:  # which is not among the settings
                     row = row | {"tolerance": cell(instance.tolerance)}
                 self.by_index[index] = row
@@ -117,7 +125,7 @@ def _with_best_optimum(row: Row) -> Row:
     numbers = (float(row.get(name) or "nan") for name in ("optimal", "tolerance", "cost", "lower_bound"))
     if proved or (row["optimal"] and refuted(*numbers)):
         row = row | {"optimal": row["cost"] * proved} | dict.fromkeys(row.keys() & {"tolerance"}, "")
-    return {name: row[name] for name in ("id", "state", "optimal", "tolerance") if name in row}
+    return {name: row[name] for name in ("id", "state", "goal", "optimal", "tolerance") if name in row}
 
 
 def read_rows(folder: Path) -> list[Row]:

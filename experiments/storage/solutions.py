@@ -26,7 +26,7 @@ class Samples:
     def offer(self, index: int, instance: Instance, result: Result) -> None:
         if not result.actions or (len(self._kept) == _KEPT and index > max(self._kept)):
             return
-        domain, steps = self._domain, len(result.actions)
+        domain, steps = instance.domain or self._domain, len(result.actions)
         if steps * len(domain.format(instance.state)) > _MOST_CHARACTERS:
             return
         states, costs = replay(domain, instance.state, result.actions)

@@ -1,4 +1,4 @@
-"""Reads any domain's pattern databases inside a search, through its rankings, and takes the greatest.
+"""Reads any domain's pattern databases inside a search, through its rankings.
 
 The heuristic's data is the domain's, and the tables. A memo holds the entries that a batch is waiting for,
 then the mirror image of a row.
@@ -7,7 +7,7 @@ An entry that the build never reached is no distance. Where moves have inverses,
 state meets one, and it counts as 0. Where they have none, it marks a dead end.
 """
 
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,19 +24,24 @@ _UNREACHED = 255
 class _Lookups(NamedTuple):
     tables: int
     find: Hook  # (data, row, memo, at): puts the row's entries in the memo from `at` on, and prefetches them
-    read: Hook  # (data, memo, at) -> the greatest of those entries
+    read: Hook  # (data, memo, at) -> the value of those entries
 
 
-def greatest_entry(domain: Domain, ranks: list[Hook], compress: int, reflect: bool) -> Estimator:
-    """`ranks` has a hook for each table."""
+def table_lookup(domain: Domain, ranks: list[Hook], compress: int, reflect: bool, summed: bool) -> Estimator:
+    """`ranks` has a hook for each table. Unless they are `summed`, the greatest entry is taken."""
     inputs = tuple(domain.mirror.inputs.tolist()) if reflect and domain.mirror else ()
-    return _estimator(domain.rules, tuple(ranks), compress, inputs)
+    return _estimator(domain.rules, tuple(ranks), compress, inputs, summed)
 
 
 @cache
-def _estimator(rules: Rules, ranks: tuple[Hook, ...], compress: int, mirror: tuple[int, ...]) -> Estimator:
+def _estimator(
+    rules: Rules, ranks: tuple[Hook, ...], compress: int, mirror: tuple[int, ...], summed: bool
+) -> Estimator:
     one_way = rules.inverse is None
-    lookups = reduce(_both, (_table(number, rank, compress, one_way) for number, rank in enumerate(ranks)))
+    lookups = reduce(
+        partial(_both, summed=summed),
+        (_table(number, rank, compress, one_way) for number, rank in enumerate(ranks)),
+    )
     if mirror:
         lookups = _both(lookups, _mirrored(lookups, rules, mirror))
     each, find, read = lookups
@@ -76,7 +81,7 @@ def _table(number: int, rank: Hook, compress: int, one_way: bool) -> _Lookups:
     return _Lookups(1, find, read)
 
 
-def _both(first: _Lookups, second: _Lookups) -> _Lookups:
+def _both(first: _Lookups, second: _Lookups, summed: bool = False) -> _Lookups:
     (split, find_first, read_first), (_, find_second, read_second) = first, second
 
     @hook
@@ -86,7 +91,8 @@ def _both(first: _Lookups, second: _Lookups) -> _Lookups:
 
     @hook
     def read(data: Any, memo: Array, at: int) -> Any:
-        return max(read_first(data, memo, at), read_second(data, memo, at + split))
+        one, other = read_first(data, memo, at), read_second(data, memo, at + split)
+        return one + other if summed else max(one, other)
 
     return _Lookups(split + second.tables, find, read)
 

@@ -16,7 +16,9 @@ _LONE_ENTRIES = 2**27  # of a default table that follows a single item
 
 def default_partition(domain: Domain, additive: bool = True) -> Partition | None:
     """The first that the domain names. If it names none, runs of its items do for a maximum."""
-    return next(iter(domain.partitions), None) or (None if additive else _runs(domain) or None)
+    return next(iter(domain.partitions), None) or (
+        None if additive or domain.projects else _runs(domain) or None
+    )
 
 
 def patterns_of(domain: Domain, partition: Partition | None, additive: bool) -> tuple[Pattern, ...]:
@@ -24,6 +26,7 @@ def patterns_of(domain: Domain, partition: Partition | None, additive: bool) -> 
 
     The largest goes first: its table is refused before any other is built, and is built beside no other.
     """
+    renamed = {} if partition is None or isinstance(partition, str) else domain.typed_items
     if partition is None and (partition := default_partition(domain, additive)) is None:
         raise InputError(
             f"{domain.name} has no default partition; give lists such as [[1,2],[3,4]], or another heuristic"
@@ -52,7 +55,8 @@ def patterns_of(domain: Domain, partition: Partition | None, additive: bool) -> 
                 "make them disjoint, or take their maximum with additive=false"
             )
         used |= set(pattern)
-    return tuple(tuple(sorted(map(int, pattern))) for pattern in sorted(partition, key=len, reverse=True))
+    largest_first = sorted(partition, key=len, reverse=True)
+    return tuple(tuple(sorted(renamed.get(item, int(item)) for item in pattern)) for pattern in largest_first)
 
 
 def _is_list(value: object) -> bool:

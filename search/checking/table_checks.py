@@ -120,7 +120,7 @@ def require_numbered(domain: Domain, ranking: Ranking, states: Array) -> None:
 
 def lookup_rank(domain: Domain, ranking: Ranking) -> Hook:
     """`rank` for a search, which may meet states that no check has."""
-    return _below(ranking.rank, ranking.size) if domain.is_users else ranking.rank
+    return _below(ranking.rank, ranking.size) if domain.is_users and ranking.data is None else ranking.rank
 
 
 def _require_consistent(domain: Domain, ranking: Ranking, table: Array, states: Array) -> None:

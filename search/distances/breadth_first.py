@@ -35,13 +35,15 @@ def sweep(
     """(ranking.size,) unsigned distances of at most `depth`; the other entries are `unreached`."""
     backward, rules = domain.backward(), domain.rules
     kernel = _expander(backward.rules, ranking.rank, ranking.unrank)
+    data = backward.data, ranking_data(backward, ranking)
+    can_pull = backward is domain and ranking.data is None  # one that was found may number what is no state
 
     def expand(layer: Layer, first: int, last: int) -> int:
-        pull = backward is domain and layer.remaining < 2 * layer.frontier
+        pull = can_pull and layer.remaining < 2 * layer.frontier
         sought = unreached(layer.table) if pull else layer.depth
         rows, children = np.zeros((2, _BLOCK, rules.width), rules.dtype)
         scratch = _Scratch(np.empty(_BLOCK, np.uint64), rows, children, np.empty(_BLOCK, np.uint64))
-        return kernel(backward.data, layer.table, layer.depth, sought, first, last, scratch)
+        return kernel(data, layer.table, layer.depth, sought, first, last, scratch)
 
     listed: dict[int, Array] = {}  # the entries of the layer that the latest thin one made, by its depth
 
@@ -50,7 +52,7 @@ def sweep(
         entries = listed.pop(depth) if depth in listed else np.flatnonzero(table == depth)
         marked = np.empty(len(entries) * backward.branching, np.int64)
         follow = _follower(backward.rules, ranking.rank, ranking.unrank)
-        count = follow(backward.data, table, depth, entries, marked, np.zeros((2, rules.width), rules.dtype))
+        count = follow(data, table, depth, entries, marked, np.zeros((2, rules.width), rules.dtype))
         listed.clear()
         listed[depth + 1] = marked[:count]
         return count
@@ -67,17 +69,21 @@ def sweep(
     )
 
 
+def ranking_data(domain: Domain, ranking: Ranking) -> tuple[Any, ...]:
+    return domain.data if ranking.data is None else ranking.data
+
+
 def ranks(domain: Domain, ranking: Ranking, states: Array) -> Array:
     """(count,) numbers for (count, cells) states."""
     numbers = np.empty(len(states), np.int64)
-    _ranker(ranking.rank)(domain.data, to_rows(domain, states), numbers)
+    _ranker(ranking.rank)(ranking_data(domain, ranking), to_rows(domain, states), numbers)
     return numbers
 
 
 def unranks(domain: Domain, ranking: Ranking, numbers: Array) -> Array:
     """(count, cells) states for (count,) numbers."""
     rows = np.zeros((len(numbers), domain.rules.width), domain.rules.dtype)
-    _unranker(ranking.unrank)(domain.data, numbers, rows)
+    _unranker(ranking.unrank)(ranking_data(domain, ranking), numbers, rows)
     return np.ascontiguousarray(rows[:, : domain.rules.cells])
 
 
@@ -104,16 +110,16 @@ def _follower(rules: Rules, rank: Hook, unrank: Hook) -> Kernel:
     action_count, cost, apply, derive = rules.action_count, rules.cost, rules.apply, rules.derive
     copy = copy_hook(rules)
 
-    def follow(data: Any, table: Array, depth: int, entries: Array, marked: Array, rows: Array) -> int:
-        count, row, child = 0, rows[0], rows[1]
+    def follow(both: Any, table: Array, depth: int, entries: Array, marked: Array, rows: Array) -> int:
+        (data, index), count, row, child = both, 0, rows[0], rows[1]
         for entry in entries:
-            unrank(data, entry, row)
+            unrank(index, entry, row)
             derive(data, row)
             for action in range(action_count(data, row)):
                 if cost(data, row, action) >= 0:
                     copy(row, child)
                     apply(data, child, action)
-                    marked[count] = rank(data, child)
+                    marked[count] = rank(index, child)
                     count += mark(table, marked[count], depth + 1)
         return count
 
@@ -126,7 +132,7 @@ def _expander(rules: Rules, rank: Hook, unrank: Hook) -> Kernel:
     copy = copy_hook(rules)
 
     @hook
-    def move_all(data: Any, table: Array, action: int, count: int, scratch: _Scratch) -> None:
+    def move_all(data: Any, index: Any, table: Array, action: int, count: int, scratch: _Scratch) -> None:
         """A state that lacks the action is its own child, which marks nothing."""
         _, rows, children, targets = scratch
         for i in range(count):
@@ -134,7 +140,7 @@ def _expander(rules: Rules, rank: Hook, unrank: Hook) -> Kernel:
             if action < action_count(data, rows[i]) and cost(data, rows[i], action) >= 0:
                 apply(data, children[i], action)
         for i in range(count):
-            targets[i] = rank(data, children[i])
+            targets[i] = rank(index, children[i])
             prefetch(table, targets[i])
 
     @hook
@@ -150,17 +156,17 @@ def _expander(rules: Rules, rank: Hook, unrank: Hook) -> Kernel:
             kept += not found
         return count - kept
 
-    def expand(data: Any, table: Array, depth: int, sought: int, first: int, last: int, scratch: Any) -> int:
-        total = 0
+    def expand(both: Any, table: Array, depth: int, sought: int, first: int, last: int, scratch: Any) -> int:
+        (data, index), total = both, 0
         for start in range(first, last, _BLOCK):
             block, actions = table[start : min(start + _BLOCK, last)], 0
             count = find_equal(block, sought, scratch.places)
             for i in range(count):
-                unrank(data, start + np.int64(scratch.places[i]), scratch.rows[i])
+                unrank(index, start + np.int64(scratch.places[i]), scratch.rows[i])
                 derive(data, scratch.rows[i])
                 actions = max(actions, action_count(data, scratch.rows[i]))
             for action in range(actions):
-                move_all(data, table, action, count, scratch)
+                move_all(data, index, table, action, count, scratch)
                 if sought == depth:
                     for i in range(count):
                         total += mark(table, scratch.targets[i], depth + 1)

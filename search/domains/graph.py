@@ -110,9 +110,38 @@ class Graph(Domain):
         digest = hashlib.sha256(self._names.encode())
         for array in self.data[:3]:
             digest.update(array.data)
-        goal, edges = self.format(self.goal), digest.hexdigest()
-        self.identity = {"domain": "graph", "edges": edges, "goal": goal}
-        self.name = f"graph {edges[:8]} (goal {goal})"
+        self.identity = {"domain": "graph", "edges": digest.hexdigest()}
+        self._aim(self.goal)
+
+    def _aim(self, goal: Array) -> None:
+        self.goal, self.data = goal, self.data._replace(goal=int(goal[0]))
+        self.identity = self.identity | {"goal": self.format(goal)}
+        self.name = f"graph {self.identity['edges'][:8]} (goal {self.format(goal)})"
+
+    def toward(self, goal: str) -> "Graph":
+        if (node := self.parse(goal)) == self.goal:
+            return self
+        graph = self._copy()
+        graph._aim(node)
+        return graph
+
+    def two_way(self) -> "Graph":
+        """With each edge reversed too. Equal edges become one, so a road may be listed either way or both."""
+        ends = np.stack([self.tails, self.data.heads], axis=1)
+        ends, costs = np.concatenate([ends, ends[:, ::-1]]), np.tile(self.data.costs, 2)
+        order = _edge_order(pairs := ends @ [self.values, 1], costs)
+        kept = order[
+            np.append(True, (np.diff(pairs[order]) != 0) | (np.diff(costs[order]) != 0))[: len(order)]
+        ]
+        graph = self._copy()
+        graph._connect(ends[kept, 0], ends[kept, 1], costs[kept])
+        return graph
+
+    def _copy(self) -> "Graph":
+        graph = copy.copy(self)
+        for cached in ("_reversed", "_solvable_nodes"):
+            vars(graph).pop(cached, None)
+        return graph
 
     def located(self, coordinates: Array) -> "Graph":
         """The same graph with an x and a y for each node, in the order of their numbers."""

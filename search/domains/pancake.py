@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import Array, Domain, Ranking, Rules, fixed_count, unit_cost
+from search.domain import Array, Ranking, Rules, fixed_count, unit_cost
+from search.domains.goals import AnyGoal, Goal, renaming
 from search.domains.permutations import (
     MOST_CELLS,
     equals_hook,
@@ -19,8 +20,8 @@ from search.jit import hook
 from search.structures.ranking import placement_ranking, require_rankable
 
 
-class Pancake(Domain):
-    def __init__(self, size: int) -> None:
+class Pancake(AnyGoal):
+    def __init__(self, size: int, goal: Goal | None = None) -> None:
         if not 2 <= size <= MOST_CELLS:
             raise InputError(f"a stack has 2 to {MOST_CELLS} pancakes, not {size}")
         self.size = self.values = size
@@ -30,16 +31,21 @@ class Pancake(Domain):
         self.branching = size - 1
         self.walk_length = 3 * size
         self.rules = _rules(size)
+        self.adopt(goal)
 
-    def parse(self, text: str) -> Array:
+    def _read(self, text: str) -> Array:
         """Sizes count from 0 or from 1."""
         numbers = parse_numbers(text)
         lowest = 0 if 0 in numbers else 1
         require_permutation(numbers, lowest, self.size, self.name)
         return (np.array(numbers) - lowest).astype(np.uint8)
 
-    def format(self, state: Array) -> str:
-        return " ".join(map(str, state))
+    def _toward(self, goal: str) -> "Pancake":
+        if np.array_equal(typed := self._read(goal), self.goal):
+            return self
+        relabelling = renaming(typed, self.goal)
+        items = dict(enumerate(relabelling.values.tolist()))
+        return self._relabelled(self._write(typed), relabelling, typed_items=items)
 
     def format_moves(self, start: Array, actions: Sequence[int]) -> str:
         return " ".join(str(action + 2) for action in actions)

@@ -149,7 +149,7 @@ def pattern_rank(names: tuple[int, ...], values: tuple[int, ...]) -> Hook:
 @cache
 def product(first: Ranking, second: Ranking) -> Ranking:
     """Of two rankings that read different cells."""
-    (_, rank_first, unrank_first, _), (size, rank_second, unrank_second, _) = first, second
+    (_, rank_first, unrank_first), (size, rank_second, unrank_second) = first[:3], second[:3]
     if first.size * size > MOST_NUMBERS:
         return too_many(first.size * size)
 

@@ -32,7 +32,7 @@ def rules_digest(domain: Domain) -> str:
         domain.values,
         domain.implied_value,
         domain.goals,
-        domain.given_data,
+        domain.data,
         *attrgetter(*_RULES)(domain.rules),
     ]
     described = [item for part in parts for item in _described(getattr(part, "definition", part))]

@@ -142,6 +142,7 @@ class Session:
             model = replace(model, calibration=fitted)
         final = curves.validate("final", training.step, training.heuristic(model), details=True)
         record: dict[str, Any] = {"domain": domain.identity, "domain_name": domain.name, "seed": self.seed}
+        record |= {"domain_traits": domain.traits} if domain.traits else {}
         record |= {"settings": facts["recipe"], "earlier": facts.get("earlier", []), "figures": final}
         record |= {"steps": training.step, "kept_step": kept_step, "frozen_step": training.frozen_at}
         record |= {"states": training.states, "seconds": round(budget.seconds, 1), **where}

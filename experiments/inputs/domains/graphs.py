@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.inputs.columns import require_directed, require_same_problem
+from experiments.inputs.columns import require_direction, require_same_problem
 from experiments.inputs.domains import dimacs
+from experiments.inputs.domains.edge_lists import read_edges
 from experiments.inputs.tables import Table, read_table
 from experiments.inputs.text import has_suffix, require_memory
 from heuristics.node_values import node_values
@@ -22,6 +23,7 @@ def make_graph(
     goal: str | None = None,
     coordinates: Path | None = None,
     size: int | None = None,
+    directed: bool = True,
 ) -> Graph:
     """The graph in a CSV or DIMACS `file`, or else random roads between `size` x `size` junctions."""
     if size is not None:
@@ -34,9 +36,10 @@ def make_graph(
         raise InputError(f"domain=graph needs domain.{'goal' if file else 'file'}")
     if has_suffix(file, ".gr"):
         graph: Graph = dimacs.read_arcs(file, goal)
+        graph = graph if directed else graph.two_way()
         coordinates = coordinates or dimacs.coordinates_beside(file)
     else:
-        graph = read_graph(file, goal)
+        graph = read_graph(file, goal, directed)
     return graph if coordinates is None else graph.located(read_coordinates(graph, coordinates))
 
 
@@ -72,11 +75,11 @@ def read_coordinates(graph: Graph, path: Path) -> Array:
     return places
 
 
-def read_graph(file: Path, goal: str) -> Graph:
-    table = read_table(file, ("from", "to", "cost"))
+def read_graph(file: Path, goal: str, directed: bool = True) -> Graph:
+    table = read_edges(file)
     if not table.lines:
         raise InputError(f"{file} has no edges")
-    require_directed(table)
+    require_direction(table, directed)
     tails, heads = table.columns["from"], table.columns["to"]
     table.require(map(all, zip(tails, heads, strict=True)), lambda row: "an edge needs both `from` and `to`")
     costs = table.numbers("cost")
@@ -86,7 +89,8 @@ def read_graph(file: Path, goal: str) -> Graph:
             f"cost must be finite, and below {GREATEST_COST:g}; leave out an edge that cannot be taken"
         ),
     )
-    return Graph(zip(tails, heads, costs, strict=True), goal)
+    graph = Graph(zip(tails, heads, costs, strict=True), goal)
+    return graph if directed else graph.two_way()
 
 
 def read_node_values(domain: Domain, path: Path) -> Heuristic:

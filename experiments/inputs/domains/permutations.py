@@ -7,7 +7,8 @@ import yaml
 
 from experiments.inputs.text import at_line, read_text
 from experiments.options import unknown
-from search.domains.permutation_puzzle import PermutationPuzzle, inverse_of, require_positions
+from search.domains.goals import Goal
+from search.domains.permutation_puzzle import PermutationPuzzle, require_positions
 from search.domains.permutations import WORD
 from search.errors import InputError
 
@@ -15,7 +16,8 @@ _KEYS = ("name", "goal", "generators", "count_from", "inverses", "walk_length")
 _CYCLE = re.compile(r"\(([^()]*)\)")
 
 
-def read_puzzle(file: Path) -> PermutationPuzzle:
+def read_puzzle(file: Path, goal: Goal | None = None) -> PermutationPuzzle:
+    """`goal` is any state, in place of the file's."""
     keys = _mapping(file, _document(file), "the file")
     for key, node in keys.items():
         with at_line(file, _line(node)):
@@ -33,26 +35,23 @@ def read_puzzle(file: Path) -> PermutationPuzzle:
     first = int(setting("count_from", "0", "[01]", "0 or 1"))
     length = int(setting("walk_length", "0", "[1-9][0-9]{0,5}", "a whole number from 1 to 999999"))
     with at_line(file, _line(keys["goal"])):
-        goal = _words(keys["goal"])
-        goal = list(goal[0]) if len(goal) == 1 else goal
-        require_positions(len(goal))
+        colours = _words(keys["goal"])
+        colours = list(colours[0]) if len(colours) == 1 else colours
+        require_positions(len(colours))
     nodes, generators = _mapping(file, keys["generators"], "generators"), {}
     for name, node in nodes.items():
         with at_line(file, _line(node)):
             if not WORD.fullmatch(name):
                 raise InputError(f"the name {name!r} may hold no space, comma, semicolon or bracket")
-            generators[name] = _permutation(node, range(first, first + len(goal)))
-    if setting("inverses", "add", "add|given", "add or given") == "given":
-        given = set(generators.values())
-        if lone := [name for name, move in generators.items() if inverse_of(move) not in given]:
-            raise InputError(
-                f"{file}, line {_line(nodes[lone[0]])}: no generator is the inverse of {lone[0]}"
-            )
+            generators[name] = _permutation(node, range(first, first + len(colours)))
+    one_way = setting("inverses", "add", "add|given", "add or given") == "given"
     name = setting("name", file.stem, ".+", "one line of text")
     try:
-        return PermutationPuzzle(goal, generators, name, length or None)
+        puzzle = PermutationPuzzle(colours, generators, name, length or None, one_way)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
+    puzzle.adopt(goal)
+    return puzzle
 
 
 def _document(file: Path) -> yaml.Node:

@@ -49,7 +49,7 @@ def identified(domain: Domain) -> Domain:
     content = {
         name: part for name, part in vars(domain).items() if name not in {*derived, "name", "identity"}
     }
-    content |= {"data": domain.given_data}
+    content |= {"data": domain.data}
     code = fingerprint(type(domain), sorted(content.items()), backward_digest(domain))
     if code != domain.identity.get("code"):
         domain.identity = domain.identity | {"rules_digest": rules_digest(domain), "code": code}

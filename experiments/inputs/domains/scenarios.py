@@ -47,7 +47,7 @@ def implied_keys(path: Path, given: Group) -> Group:
     )
 
 
-def read_instances(path: Path, domain: Domain) -> list[Instance]:
+def read_instances(path: Path, domain: Domain, first: int | None = None) -> list[Instance]:
     """The listed optima are kept only for what they were computed with: 8 moves, and no cell costs."""
     assert isinstance(domain, Grid)
     queries = list(_queries(path))
@@ -61,14 +61,14 @@ def read_instances(path: Path, domain: Domain) -> list[Instance]:
             )
         return domain.parse(query.state)
 
-    states = parse_each(path, [query.line for query in queries], queries, start)
+    states = parse_each(path, [query.line for query in queries], queries[:first], start, instances=True)
     ids = map(str, range(len(states)))
     if domain.branching != 8 or domain.costs is not None:
         return list(map(Instance, ids, states))
     listed = [query.optimal for query in queries]
     optima = (  # 0 stands for no value, unless the start is the target
         float(value) if value or (state[:2] == state[2:]).all() else None
-        for value, state in zip(listed, states, strict=True)
+        for value, state in zip(listed, states, strict=False)
     )
     return list(map(Instance, ids, states, optima, _tolerances(listed)))
 

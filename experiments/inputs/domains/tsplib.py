@@ -23,6 +23,13 @@ _KEYWORD = re.compile(
 )
 _DATA_KEYS = {"DIMENSION", "EDGE_WEIGHT_TYPE"}
 _OTHER_PROBLEMS = ("CAPACITY", "VEHICLES", "SALESMEN", "SCALE")  # keywords that change the tour or its cost
+_OTHER_TYPES = {
+    "ATSP": "an asymmetric tour",
+    "SOP": "a sequential ordering problem",
+    "HCP": "a Hamiltonian cycle problem",
+    "CVRP": "a vehicle routing problem",
+    "TOUR": "a solution, not a problem",
+}
 _SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION")
 
 
@@ -50,7 +57,7 @@ def implied_keys(path: Path, given: Group) -> Group:
     return {"file": str(path)}
 
 
-def read_instances(path: Path, domain: Domain) -> list[Instance]:
+def read_instances(path: Path, domain: Domain, first: int | None = None) -> list[Instance]:
     tsp = read_tsp(path)
     if tsp.identity != domain.identity:
         raise InputError(f"{path} is not the instance in domain.file; leave that key out")
@@ -61,6 +68,11 @@ def read_instances(path: Path, domain: Domain) -> list[Instance]:
 def read_tsp(path: Path, content: str) -> Tsp:
     entries = _entries(path, content)
     if "TYPE" in entries:
+        if other := _OTHER_TYPES.get("".join(entries["TYPE"].value.upper().split()[:1])):
+            raise InputError(
+                f"{path}, line {entries['TYPE'].line}: TYPE {entries['TYPE'].value} is {other}, "
+                "and only symmetric tours (TSP) are supported"
+            )
         _one_of(path, entries, "TYPE", ["TSP"])
     dimension = _entry(path, entries, "DIMENSION")
     with at_line(path, dimension.line):

@@ -140,7 +140,10 @@ def _read(path: Path) -> list[dict[str, Any]]:
 
 
 def _columns(job: RunRecord, method: int) -> dict[str, list[Any]]:
-    rows = read_rows(job.folder)
+    rows = [  # an instance is known by its state and goal
+        row | {"state": f"{row['state']} to {row['goal']}"} if row.get("goal") else row
+        for row in read_rows(job.folder)
+    ]
     if (job.folder / JOURNAL).exists():  # a kill may have left a row in both files
         rows = list({(row["id"], row["state"]): row for row in rows}.values())
     index, shards = job.shard

@@ -12,7 +12,8 @@ from heuristics.pdb.table import ADVICE, PatternTable, fetch_tables
 from heuristics.tables import TableSource, claim_memory
 from search.domain import Array
 from search.domains.tiles import Tiles
-from search.domains.tiles.partitions import BLOCKS
+from search.domains.tiles.partitions import BLOCKS, transposed
+from search.errors import InputError
 from search.heuristic import Heuristic
 from search.jit import ADDRESS
 from search.support.progress import Progress
@@ -55,14 +56,20 @@ def additive_database(
     patterns = patterns_of(tiles, partition, additive=True)
     if keep_blank is None:
         keep_blank = sum(math.perm(tiles.values, len(pattern) + 1) for pattern in patterns) <= _SMALL
+    partitions = [patterns]
+    if reflect and tiles.mirror is None:  # the image has another goal, so it gets tables of its own
+        if tiles.rows != tiles.cols:
+            raise InputError(f"{tiles.name} has no reflection; set reflect=false")
+        twins = transposed(tiles.goal.reshape(tiles.rows, tiles.cols))
+        partitions.append(tuple(tuple(sorted(twins[list(pattern)].tolist())) for pattern in patterns))
     if keep_blank:
-        patterns = tuple((*pattern, 0) for pattern in patterns)
-    tables = [_AdditiveTable(tiles, pattern, compress) for pattern in patterns]
+        partitions = [tuple((*pattern, 0) for pattern in each) for each in partitions]
+    tables = [_AdditiveTable(tiles, pattern, compress) for each in partitions for pattern in each]
     arrays, seconds = fetch_tables(tables, source, threads, progress)
     return Heuristic(
         "pdb",
         tiles,
-        additive_sum(tiles, patterns, compress, reflect),
+        additive_sum(tiles, partitions, compress, reflect),
         (np.array([array.ctypes.data for array in arrays], ADDRESS), arrays),
         admissible=True,
         consistent=compress == 1 and keep_blank,

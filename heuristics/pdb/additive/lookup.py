@@ -24,19 +24,22 @@ class _View(NamedTuple):
     values: tuple[int, ...]  # (value in the view,): the row's value
 
 
-def additive_sum(tiles: Tiles, patterns: tuple[Pattern, ...], compress: int, reflect: bool) -> Estimator:
-    """With `reflect`, the greater of the sums of the two views."""
+def additive_sum(
+    tiles: Tiles, partitions: list[tuple[Pattern, ...]], compress: int, reflect: bool
+) -> Estimator:
+    """The greatest of the partitions' sums: with `reflect`, in both views. All have equally many patterns."""
     views = [_View(*[tuple(range(tiles.values))] * 2)]
     if reflect and tiles.mirror is not None:
         views.append(_View(*(tuple(part.tolist()) for part in tiles.mirror)))
-    return greatest([_sum(tiles, view, patterns, compress) for view in views])
+    readers = (_reader(compress, number * len(each)) for number, each in enumerate(partitions))
+    pairs = zip(partitions, readers, strict=True)
+    return greatest([_sum(tiles, view, each, compress, read) for each, read in pairs for view in views])
 
 
 @cache
-def _one_table(view: _View, group: int, pattern: Pattern, compress: int) -> Hook:
+def _one_table(view: _View, group: int, pattern: Pattern, read: Hook) -> Hook:
     """The entry of table number `group`. Its index stays in the memo, at `group`."""
     rank = pattern_rank(tuple(np.argsort(view.cells).tolist()), tuple(view.values[item] for item in pattern))
-    read = _reader(compress)
 
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> int:
@@ -47,7 +50,7 @@ def _one_table(view: _View, group: int, pattern: Pattern, compress: int) -> Hook
 
 
 @cache
-def _sum(tiles: Tiles, view: _View, patterns: tuple[Pattern, ...], compress: int) -> Estimator:
+def _sum(tiles: Tiles, view: _View, patterns: tuple[Pattern, ...], compress: int, read: Hook) -> Estimator:
     """The sum over disjoint patterns. Compressed tables hold only the excess over Manhattan distance."""
     cells, items = tiles.values, [tile for pattern in patterns for tile in pattern if tile]
     floor = np.zeros((cells, cells), np.uint8)  # (cell, tile) of the row
@@ -64,8 +67,8 @@ def _sum(tiles: Tiles, view: _View, patterns: tuple[Pattern, ...], compress: int
 
     estimate = floors
     for group, pattern in enumerate(patterns):
-        estimate = _plus(estimate, _one_table(view, group, pattern, compress))
-    update = None if 0 in patterns[0] else _updater(tiles, view, patterns, compress, floor)
+        estimate = _plus(estimate, _one_table(view, group, pattern, read))
+    update = None if 0 in patterns[0] else _updater(tiles, view, patterns, compress, floor, read)
     return Estimator(estimate, update, memo_size=len(patterns))
 
 
@@ -78,19 +81,23 @@ def _plus(first: Hook, second: Hook) -> Hook:
 
 
 @cache
-def _reader(compress: int) -> Hook:
+def _reader(compress: int, first: int) -> Hook:
+    """`first` is the number of the partition's first table."""
+
     @hook
     def read(data: Any, group: Any, index: Any) -> int:
         """A memo holds an index modulo 2**32."""
-        return int(np.int64(load_byte(data[0][group] + np.int64(np.uint32(index)) // compress)))
+        return int(np.int64(load_byte(data[0][first + group] + np.int64(np.uint32(index)) // compress)))
 
     return read
 
 
-def _updater(tiles: Tiles, view: _View, patterns: tuple[Pattern, ...], compress: int, floor: Array) -> Hook:
+def _updater(
+    tiles: Tiles, view: _View, patterns: tuple[Pattern, ...], compress: int, floor: Array, read: Hook
+) -> Hook:
     """A move changes one index: by the tile's weight for each cell that it advances in the view, and by
     one digit for each tile of its pattern that it passes."""
-    cells, groups, neighbours, read = tiles.values, len(patterns), tiles.neighbours, _reader(compress)
+    cells, groups, neighbours = tiles.values, len(patterns), tiles.neighbours
     group_of, weight = np.zeros(cells, np.uint8), np.zeros(cells, np.int64)
     passing = np.zeros((cells, cells), np.int64)  # (tile, the tile that it passes forwards)
     for group, pattern in enumerate(patterns):

@@ -1,6 +1,6 @@
 """Rubik's cube, 2x2x2 or 3x3x3.
 
-A cell is a piece, corners first, and its value is the slot of its first sticker (see `cube_geometry`). So a
+A cell is a piece, corners first, and its value is the slot of its first sticker (see `geometry`). So a
 turn looks every cell up in a table of 24, and any set of cells is an abstraction.
 
 The 2x2x2 keeps its DBL corner still: it has seven cells, and only U, R and F turn.
@@ -13,10 +13,12 @@ from typing import Any
 import numpy as np
 
 from search.compiler.intrinsics import gatherer
-from search.domain import Array, Domain, Ranking, Rules, Symmetry, fixed_count, unit_cost
+from search.domain import Array, Ranking, Rules, Symmetry, fixed_count, unit_cost
 from search.domains.cube.geometry import CORNERS, EDGES, FACES, OPPOSITE, SLOTS, Pieces, pieces_of
-from search.domains.cube.notation import SUFFIXES, read_cube, write_cube
+from search.domains.cube.notation import locate_pieces, read_facelets, relative_to, repainted, write_cube
 from search.domains.cube.ranking import piece_ranking
+from search.domains.cube.scrambles import SUFFIXES, solved_facelets
+from search.domains.goals import AnyGoal
 from search.domains.permutations import equals_hook, random_permutations
 from search.errors import InputError
 from search.jit import hook
@@ -33,10 +35,10 @@ _PARTITIONS = {
 _STILL = SLOTS - 3  # the slot of the DBL corner at home
 
 
-class Cube(Domain):
+class Cube(AnyGoal):
     """In the quarter-turn metric `qtm` a half turn is two moves; in the half-turn metric `htm` it is one."""
 
-    def __init__(self, size: int, metric: str = "qtm") -> None:
+    def __init__(self, size: int, metric: str = "qtm", goal: str | None = None) -> None:
         if size not in (2, 3):
             raise InputError(f"a cube's size is 2 or 3, not {size}")
         if metric not in ("qtm", "htm"):
@@ -50,13 +52,25 @@ class Cube(Domain):
         self.goal = _goal(size)
         self.rules = _rules(size, metric)
         self.mirror = _mirror(size)
+        self.adopt(goal)
 
-    def parse(self, text: str) -> Array:
+    def _read(self, text: str) -> Array:
         """A facelet string, or a scramble of the solved cube."""
-        return read_cube(text, self.size)[: self.rules.cells].astype(np.uint8)
+        facelets = read_facelets(text, self.size)
+        if self.typed_goal:
+            facelets = relative_to(self.typed_goal, facelets, self.size)
+        return locate_pieces(facelets, self.size)[: self.rules.cells].astype(np.uint8)
 
-    def format(self, state: Array) -> str:
-        return write_cube(np.append(state, _STILL) if self.size == 2 else state, self.size)
+    def _write(self, typed: Array) -> str:
+        facelets = write_cube(np.append(typed, _STILL) if self.size == 2 else typed, self.size)
+        if self.typed_goal:
+            return repainted(facelets, solved_facelets(self.size), self.typed_goal, self.size)
+        return facelets
+
+    def _toward(self, goal: str) -> "Cube":
+        """Stickers are renamed, and not cells: which piece stays still depends on how the cube is held."""
+        is_solved = np.array_equal(self._read(goal), self.goal)
+        return self if is_solved else self._relabelled(read_facelets(goal, self.size))
 
     def format_moves(self, start: Array, actions: Sequence[int]) -> str:
         return " ".join(face + SUFFIXES[quarters] for face, quarters in (self.turns[a] for a in actions))

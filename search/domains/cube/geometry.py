@@ -58,11 +58,8 @@ class Pieces(NamedTuple):
 
     def turned(self, face: str, quarters: int) -> Array:
         """(24,) where each slot goes when `face` turns clockwise."""
-        axis, normals = _NORMAL[face], np.array(list(_NORMAL.values()))
-        images = normals
-        for _ in range(quarters % 4):
-            images = np.outer(images @ axis, axis) - np.cross(axis, images)
-        targets = [FACES[i] for i in np.argmax(images @ normals.T, axis=1)]
+        normals = np.array(list(_NORMAL.values()))
+        targets = [FACES[i] for i in np.argmax(_rotated(normals, face, quarters) @ normals.T, axis=1)]
         return self.moved(dict(zip(FACES, targets, strict=True)), face)
 
     def facelets(self, size: int) -> Array:
@@ -84,3 +81,26 @@ EDGES = Pieces("edge", ("UR", "UF", "UL", "UB", "DR", "DF", "DL", "DB", "FR", "F
 
 def pieces_of(size: int) -> tuple[Pieces, ...]:
     return (CORNERS, EDGES)[: size - 1]
+
+
+def turned_facelets(face: str, layers: range, quarters: int, size: int) -> Array:
+    """For each facelet, the one that comes to it when those layers, counted from `face`, turn as it does."""
+    offsets = range(1 - size, size, 2)
+    points = np.array(
+        [
+            size * _NORMAL[each] + x * _NORMAL[right] + y * _NORMAL[below]
+            for each, (right, below) in zip(FACES, map(tuple, _RIGHT_AND_BELOW.values()), strict=True)
+            for y in offsets
+            for x in offsets
+        ]
+    )
+    moves = np.isin(np.maximum(size - 1 - points @ _NORMAL[face], 0) // 2, layers)
+    sources = np.where(moves[:, None], _rotated(points, face, -quarters), points)
+    return np.argmax((sources[:, None] == points).all(axis=2), axis=1)
+
+
+def _rotated(points: Array, face: str, quarters: int) -> Array:
+    axis = _NORMAL[face]
+    for _ in range(quarters % 4):
+        points = np.outer(points @ axis, axis) - np.cross(axis, points)
+    return points

@@ -1,4 +1,4 @@
-"""Facelet strings and scrambles. Here a cube is the slots of the first stickers of all its pieces.
+"""Facelet strings. Here a cube is the slots of the first stickers of all its pieces.
 
 A facelet string lists the faces U, R, F, D, L, B, each row by row (Kociemba's order). The colours are any six
 characters. The centres of a 3x3x3 say which face each belongs to; on a 2x2x2 the corner at DBL does.
@@ -12,41 +12,62 @@ import numpy as np
 
 from search.domain import Array
 from search.domains.cube.geometry import CORNERS, FACES, OPPOSITE, Pieces, pieces_of
-from search.domains.permutations import APOSTROPHES
+from search.domains.cube.scrambles import TURN, scrambled, solved_facelets, words_of
 from search.errors import InputError
 
-SUFFIXES = {1: "", 3: "'", 2: "2"}  # by clockwise quarters
-_TURN = re.compile(r"([URFDLB])(2'?|'2?|[13]|)")
-_QUARTERS = {"": 1, "1": 1, "'": 3, "3": 3}
-_SEPARATORS = re.compile(r"[\s,;/|()]+")
-_LIST = re.compile(r"\[([^][]*)]")
-_turned = cache(Pieces.turned)
 _facelets = cache(Pieces.facelets)
 
 
-def read_cube(text: str, size: int) -> Array:
-    """Turns without spaces could be a facelet string, and are taken for one if they look like a long one."""
-    if (listed := _LIST.fullmatch(text.strip())) and text.count(",") == 1:
-        raise InputError(
-            f"{text[:40]} could be a list of turns or a commutator; write the turns without brackets"
-        )
-    words = [
-        word for word in _SEPARATORS.split((listed[1] if listed else text).translate(APOSTROPHES)) if word
-    ]
+def read_facelets(text: str, size: int) -> str:
+    """Of a facelet string or a scramble. A long run of face letters with no spaces is facelets."""
+    words = words_of(text)
     joined, count = "".join(words), 6 * size * size
     if not joined:
         raise InputError(f"a cube is {count} facelets or a scramble, not empty")
-    numbered = joined.isdigit()
-    has_suffixes = not numbered and re.search("['2]", joined) is not None
-    one_by_one = len(words) == len(joined) and set(joined) <= set(FACES)
-    if has_suffixes or one_by_one or (len(joined) < count // 2 and not numbered):
-        if one_by_one and len(joined) == count and set(Counter(joined).values()) == {size * size}:
-            raise InputError(
-                f"these {count} letters could be facelets or turns: write facelets without spaces, "
-                f"or the first turn as {joined[0]}1"
-            )
-        joined = write_cube(_scrambled(words, size), size)
-    return _from_facelets(joined, size)
+    is_balanced = len(joined) == count and set(Counter(joined).values()) == {size * size}
+    if is_balanced and len(words) == count and set(joined) == set(FACES):
+        raise InputError(
+            f"these {count} letters could be facelets or turns: write facelets without spaces, "
+            f"or the first turn as {joined[0]}1"
+        )
+    has_suffixes, is_short = re.search("['2]", joined), len(joined) < count // 2
+    one_by_one = not is_balanced and all(map(TURN.fullmatch, words))
+    return (
+        scrambled(words, size)
+        if (has_suffixes or is_short or one_by_one) and not joined.isdigit()
+        else joined
+    )
+
+
+def relative_to(goal: str, facelets: str, size: int) -> str:
+    """Each sticker with the letter of its face in `goal`. That cube is solved when this one is the goal."""
+    locate_pieces(facelets, size)  # so that a fault is named in the colours that were typed
+    if set(_stickers(facelets, size)) != set(_stickers(goal, size)):
+        facelets, goal = _in_letters(facelets, size), _in_letters(goal, size)
+    if set(_stickers(facelets, size)) != set(_stickers(goal, size)):
+        raise InputError("the state and the goal have different pieces; give both in the same colours")
+    return repainted(facelets, goal, solved_facelets(size), size)
+
+
+def repainted(facelets: str, before: str, after: str, size: int) -> str:
+    """With the stickers painted so that the cube `before` would become `after`."""
+    colours = dict(zip(_stickers(before, size), after, strict=True))
+    return "".join(colours[sticker] for sticker in _stickers(facelets, size))
+
+
+def _stickers(facelets: str, size: int) -> list[tuple[str, frozenset[str]]]:
+    """What tells each apart: its colour, and those of its piece."""
+    pieces = [frozenset(colour) for colour in facelets]
+    for kind in pieces_of(size):
+        for place in _facelets(kind, size).reshape(-1, kind.sides).tolist():
+            colours = frozenset(facelets[i] for i in place)
+            for i in place:
+                pieces[i] = colours
+    return list(zip(facelets, pieces, strict=True))
+
+
+def _in_letters(facelets: str, size: int) -> str:
+    return facelets if set(facelets) == set(FACES) else write_cube(locate_pieces(facelets, size), size)
 
 
 def write_cube(cube: Array, size: int) -> str:
@@ -57,21 +78,7 @@ def write_cube(cube: Array, size: int) -> str:
     return "".join(letters)
 
 
-def _scrambled(words: list[str], size: int) -> Array:
-    cube = {pieces: pieces.sides * np.arange(len(pieces.names)) for pieces in pieces_of(size)}
-    for word in words:
-        if _TURN.sub("", word):
-            raise InputError(
-                f"{word[:20]!r} is not a face turn such as R, U' or F2, "
-                f"and the state is not {6 * size * size} facelets"
-            )
-        for face, suffix in _TURN.findall(word):
-            quarters = _QUARTERS.get(suffix, 2)
-            cube = {pieces: _turned(pieces, face, quarters)[slots] for pieces, slots in cube.items()}
-    return np.concatenate(list(cube.values()))
-
-
-def _from_facelets(colours: str, size: int) -> Array:
+def locate_pieces(colours: str, size: int) -> Array:
     area, counts = size * size, Counter(colours)
     if len(colours) != 6 * area:
         raise InputError(f"a {size}x{size}x{size} cube has {6 * area} facelets, not {len(colours)}")

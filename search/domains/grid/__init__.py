@@ -1,5 +1,6 @@
 """Paths on a grid map. A state is x, y, target x, target y, so one domain serves every query on its map."""
 
+import copy
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -45,18 +46,29 @@ class Grid(Domain):
         # (height, width): equal for two cells exactly when a path joins them
         self.regions = flood(_four, _beside, links, self.kinds.size, np.flatnonzero(self.kinds))
         self.regions.resize(self.kinds.shape)
-        self.target = None if goal is None else self._free_cell("goal", goal)
-        first = divmod(int(np.argmax(self.kinds != WALL)), self.width)[::-1]
-        self.goal = np.array(2 * (self.target or first), np.uint16)
-        self._describe()
-
-    def _describe(self) -> None:
         digest = hashlib.sha256(str(self.kinds.shape).encode() + self.kinds.tobytes())
-        digest.update(b"" if self.costs is None else self.costs.tobytes())
-        content, goal = digest.hexdigest(), self.target and "{},{}".format(*self.target)
-        self.identity = {"domain": "grid", "map": content, "moves": self.branching, "goal": goal}
+        digest.update(b"" if costs is None else costs.tobytes())
+        self.identity = {"domain": "grid", "map": digest.hexdigest(), "moves": moves}
+        self._aim(None if goal is None else self._free_cell("goal", goal))
+
+    def _aim(self, target: tuple[int, int] | None) -> None:
+        cell = target or divmod(int(np.argmax(self.kinds != WALL)), self.width)[::-1]
+        self.target, self.goal = target, np.array(2 * cell, np.uint16)
+        content, goal = self.identity["map"], target and "{},{}".format(*target)
+        self.identity = self.identity | {"goal": goal}
         traits = [f"{self.branching} moves", self.costs is not None and "cell costs", goal and f"goal {goal}"]
         self.name = f"{self.width}x{self.height} grid {content[:8]} ({', '.join(t for t in traits if t)})"
+
+    def toward(self, goal: str) -> "Grid":
+        """The goal is x y, or the state that stands there."""
+        numbers = parse_numbers(goal)
+        target = self._free_cell("goal", numbers[:2] if numbers[:2] == numbers[2:] else numbers)
+        if target == self.target:
+            return self
+        grid = copy.copy(self)
+        vars(grid).pop("_ranking", None)
+        grid._aim(target)
+        return grid
 
     def _free_cell(self, role: str, cell: Sequence[int]) -> tuple[int, int]:
         if len(cell) != 2:

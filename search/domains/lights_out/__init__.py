@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from search.compiler.intrinsics import count_bits, load_word
-from search.domain import Array, Domain, Ranking, Rules, Symmetry, fixed_count, unit_cost
+from search.domain import Array, Ranking, Rules, Symmetry, fixed_count, unit_cost
+from search.domains.goals import AnyGoal, Goal
 from search.domains.lights_out.light_chasing import LONGEST_SIDE, distance_formula, quiet_patterns
 from search.domains.permutations import equals_hook, parse_numbers
 from search.errors import InputError
@@ -21,10 +22,10 @@ _MOST_CELLS_NAMED = 16
 _GATHER = np.uint64(0x0102040810204080)  # a product with it has the low bit of byte i in bit 56 + i
 
 
-class LightsOut(Domain):
+class LightsOut(AnyGoal):
     values, implied_value = 2, 0
 
-    def __init__(self, size: int = 5) -> None:
+    def __init__(self, size: int = 5, goal: Goal | None = None) -> None:
         if not 1 <= size <= LONGEST_SIDE:
             raise InputError(f"a side of Lights Out has 1 to {LONGEST_SIDE} cells, not {size}")
         self.size, self.branching, self.walk_length = size, size * size, size * size
@@ -34,8 +35,9 @@ class LightsOut(Domain):
         self.rules = _rules(size)
         self.mirror = Symmetry(np.arange(size * size).reshape(size, size).T.ravel(), np.arange(2))
         self._quiet = quiet_patterns(size)
+        self.adopt(goal)
 
-    def parse(self, text: str) -> Array:
+    def _read(self, text: str) -> Array:
         """Digits may stand together, as in `010 111 010`."""
         lights = parse_numbers(re.sub(r"(?<=[01])(?=[01])", " ", text))
         if max(lights, default=0) > 1:
@@ -44,8 +46,11 @@ class LightsOut(Domain):
             raise InputError(f"a state of {self.name} has {len(self.goal)} lights, not {len(lights)}")
         return np.array(lights, np.uint8)
 
-    def format(self, state: Array) -> str:
-        return " ".join(map(str, state))
+    def _toward(self, goal: str) -> "LightsOut":
+        """A light counts as lit where it differs from the goal."""
+        if not (typed := self._read(goal)).any():
+            return self
+        return self._relabelled(self._write(typed), Symmetry(np.arange(len(typed)), typed[:, None] ^ [0, 1]))
 
     def format_moves(self, start: Array, actions: Sequence[int]) -> str:
         return " ".join(map(str, actions))
@@ -60,7 +65,8 @@ class LightsOut(Domain):
             return None
         cells = np.flatnonzero(self._quiet[odd[0]]).tolist()
         named = " ".join(map(str, cells[:_MOST_CELLS_NAMED])) + " ..." * (len(cells) > _MOST_CELLS_NAMED)
-        return f"an odd number of the cells {named} is lit, and every press toggles an even number of them"
+        wrong = "differs from the goal" if self.typed_goal else "is lit"
+        return f"an odd number of the cells {named} {wrong}, and every press toggles an even number of them"
 
     def ranking(self) -> Ranking:
         if len(self.goal) > _MOST_RANKED_CELLS:

@@ -23,6 +23,9 @@ from search.errors import InputError
 MOST_SIDE, MOST_BOXES = 64, 128
 FLOORS = " -_"
 SYMBOLS = "#@+$*." + FLOORS
+_RUN = re.compile(r"(?<![0-9])([1-9][0-9]{0,3})([#@+$*. _|-])")
+_GROUP = re.compile(r"(?<![0-9])([1-9][0-9]{0,3})?\(([^()]*)\)")
+_MOST_CHARACTERS = 2**16
 _AS_SPACES = str.maketrans(FLOORS, " " * len(FLOORS))
 _PRINTED = np.array(list("".join(f"#{on}{off * (DEAD - TARGET)}" for on, off in (".-", "*$", "+@"))))
 
@@ -34,10 +37,20 @@ class LevelError(InputError):
 
 
 def split_rows(text: str) -> list[str]:
-    """At line breaks or `|`, without the blank rows at either end."""
-    rows = re.split(r"\|?\r?\n|[|\r]", text)
+    """At line breaks or `|`, with runs written out, and without the blank rows at either end."""
+    rows = re.split(r"\|?\r?\n|[|\r]", _expanded(text))
     used = [i for i, row in enumerate(rows) if row.strip()]
     return rows[used[0] : used[-1] + 1] if used else []
+
+
+def _expanded(text: str) -> str:
+    """`3#` is `###`, and `2(#-)` is `#-#-`."""
+    for run in (_RUN, _GROUP):
+        while match := run.search(text):
+            text = text[: match.start()] + int(match[1] or 1) * match[2] + text[match.end() :]
+            if len(text) > _MOST_CHARACTERS:
+                raise LevelError(f"its runs are far longer than the limit of {MOST_SIDE}x{MOST_SIDE}")
+    return text
 
 
 def cropped(rows: Sequence[str]) -> list[str]:
@@ -57,7 +70,7 @@ def size_of(rows: Sequence[str]) -> tuple[int, int]:
 def encode(rows: Sequence[str], height: int, width: int) -> Array:
     """The state on a board of that size, with the level at its top left. Raises LevelError."""
     rows = cropped(rows)
-    _require_pieces(rows)
+    require_pieces(rows)
     if (size := size_of(rows))[0] > height or size[1] > width:
         keys = f"domain.rows={max(size[0], height)} domain.cols={max(size[1], width)}"
         raise LevelError(f"it is {size[0]}x{size[1]} and does not fit {height}x{width}; set {keys}")
@@ -85,7 +98,7 @@ def _sides(rows: int, cols: int) -> list[list[int]]:
     return neighbours(rows, cols).tolist()
 
 
-def _require_pieces(rows: Sequence[str]) -> None:
+def require_pieces(rows: Sequence[str]) -> None:
     players = boxes = targets = 0
     for number, row in enumerate(rows):
         if odd := row.strip(SYMBOLS):

@@ -1,19 +1,18 @@
 """Sliding-tile puzzles. A state lists the tile on each cell, row by row, with 0 as the blank."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from search.domain import ILLEGAL, Array, Domain, Ranking, Rules, Symmetry, fixed_count
-from search.domains.permutations import (
-    MOST_CELLS,
-    equals_hook,
-    parse_numbers,
-    random_permutations,
-    require_permutation,
-)
+from search.domain import ILLEGAL, Array, Ranking, Rules, Symmetry, fixed_count
+from search.domains.goals import AnyGoal, Goal, as_text, renaming
+from search.domains.permutations import MOST_CELLS, equals_hook, random_permutations, require_permutation
+from search.domains.tiles import homes
+from search.domains.tiles.homes import MOVES
+from search.domains.tiles.notation import read_board
 from search.domains.tiles.partitions import named_partitions
 from search.errors import InputError
 from search.jit import hook
@@ -21,26 +20,27 @@ from search.structures.permutation_group import are_odd
 from search.structures.ranking import lehmer, placement_ranking, require_rankable
 
 GOALS = ("blank_last", "blank_first")
-MOVES = "ULRD"  # of the blank, in the order of Korf's node counts
 
 
-class Tiles(Domain):
-    """A row's one derived cell, row[cells], is the position of the blank."""
+class Tiles(AnyGoal):
+    """`goal` is one of GOALS, or any state. A row's one derived cell, row[cells], is the blank's position."""
 
     implied_value = 0
     in_every_pattern = (0,)
     branching = len(MOVES)
+    _letters = MOVES
 
-    def __init__(self, rows: int, cols: int, goal: str = "blank_last") -> None:
+    def __init__(self, rows: int, cols: int, goal: Goal = "blank_last") -> None:
         if min(rows, cols) < 2 or rows * cols > MOST_CELLS:
             raise InputError(f"a board is at least 2x2 and at most {MOST_CELLS} cells, not {rows}x{cols}")
-        if goal not in GOALS:
-            raise InputError(f"the goal of a tile puzzle is {' or '.join(GOALS)}, not {goal!r}")
-        self.rows, self.cols, self.convention = rows, cols, goal
         self.values = cells = rows * cols
-        self.name = f"{rows}x{cols} tiles ({goal})"
-        self.identity = {"domain": "tiles", "rows": rows, "cols": cols, "goal": goal}
-        self.goal = np.roll(np.arange(cells, dtype=np.uint8), -1 if goal == "blank_last" else 0)
+        with suppress(InputError):  # typed out, it is still the goal of the public sets
+            goal = GOALS[1] if (read_board(as_text(goal), rows, cols, "") == range(cells)).all() else goal
+        is_named = isinstance(goal, str) and goal in homes.named_homes(cells)
+        self.rows, self.cols, self.convention = rows, cols, str(goal) if is_named else GOALS[0]
+        self.name = f"{rows}x{cols} tiles ({self.convention})"
+        self.identity = {"domain": "tiles", "rows": rows, "cols": cols, "goal": self.convention}
+        self.goal = homes.goal_with(homes.named_homes(cells)[self.convention], cells)
         self.home = np.argsort(self.goal)  # (tile,): its cell in the goal
         self.walk_length = cells * (rows + cols)
         row, col = np.divmod(cell := np.arange(cells), cols)
@@ -51,30 +51,52 @@ class Tiles(Domain):
         self.distances = abs(row[self.home, None] - row) + abs(col[self.home, None] - col)
         self._odd_steps = self.distances[0] % 2 == 1  # (cell,): from there to the blank's home
         self.distances[0] = 0
-        if rows == cols:
-            transposed = col * cols + row
-            self.mirror = Symmetry(transposed, self.goal[transposed[self.home]])
+        if reflection := homes.reflection(rows, cols, self.home[0]):
+            self.mirror = renaming(self.goal, self.goal, reflection.cells)
         self.rules = _rules(self)
+        self.adopt(None if is_named else goal)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tiles) and self.name == other.name
+        """Of boards that share their kernels."""
+        return isinstance(other, Tiles) and self._board == other._board
 
     def __hash__(self) -> int:
-        return hash(self.name)
+        return hash(self._board)
 
-    def parse(self, text: str) -> Array:
-        numbers = parse_numbers(text)
-        require_permutation(numbers, 0, self.values, self.name)
-        return np.array(numbers, np.uint8)
+    @property
+    def _board(self) -> tuple[int, int, str]:
+        return self.rows, self.cols, self.convention
 
-    def format(self, state: Array) -> str:
-        return " ".join(map(str, state.tolist()))
+    def _read(self, text: str) -> Array:
+        return read_board(text, self.rows, self.cols, self.name)
+
+    def _toward(self, goal: str) -> "Tiles":
+        """The board is turned until the blank's home is this domain's, or else a standard one."""
+        rows, cols, named = self.rows, self.cols, homes.named_homes(self.values)
+        if goal.isidentifier() and "blank" in goal.lower() and goal not in named:
+            raise InputError(f"the goal of a tile puzzle is {', '.join(GOALS)} or a state, not {goal!r}")
+        typed = homes.goal_with(named[goal], self.values) if goal in named else self._read(goal)
+        if np.array_equal(typed, self.goal):
+            return self
+        home, standard = int(typed.argmin()), self
+        if not homes.view_between(rows, cols, home, self.home[0]):
+            standard = _with_home(rows, cols, homes.standard_home(rows, cols, home))
+        view = homes.view_between(rows, cols, home, standard.home[0])
+        assert view is not None
+        relabelling, text = renaming(typed, standard.goal, view.cells), self._write(typed)
+        return standard._relabelled(
+            text,
+            relabelling,
+            name=f"{rows}x{cols} tiles toward {text}",
+            typed_items=dict(enumerate(relabelling.values.tolist())),
+            _letters=view.moves,
+        )
 
     def require_valid(self, state: Array) -> None:
         require_permutation(state.tolist(), 0, self.values, self.name)
 
     def format_moves(self, start: Array, actions: Sequence[int]) -> str:
-        return "".join(MOVES[action] for action in actions)
+        return "".join(self._letters[action] for action in actions)
 
     def solvable(self, states: Array) -> Array:
         """A move swaps two cells and takes the blank one step, so those two parities stay in step."""
@@ -84,7 +106,9 @@ class Tiles(Domain):
     def why_unsolvable(self, state: Array) -> str | None:
         if self.solvable(state[None])[0]:
             return None
-        other = self._other_convention()
+        if self.typed_goal or self.convention not in GOALS:
+            return "the tiles have the wrong parity for this goal"
+        other = _with_home(self.rows, self.cols, self.values - 1 - int(self.home[0]))
         hint = f"; it is solvable for domain.goal={other.convention}"
         return "the tiles have the wrong parity" + (hint if other.solvable(state[None])[0] else "")
 
@@ -109,17 +133,36 @@ class Tiles(Domain):
         return named_partitions(self.goal.reshape(self.rows, self.cols))
 
     def symmetry_to(self, identity: dict[str, Any]) -> Symmetry | None:
-        """Half a turn of the board, with the tiles renumbered, exchanges the two goals."""
-        if identity != self._other_convention().identity:
+        """The board turned, with the tiles renumbered, if that takes the blank's home to the other's."""
+        if (other := self._same_board(identity)) is None:
             return None
-        numbers = np.arange(self.values)
-        return Symmetry(numbers[::-1], -numbers % self.values)
+        view = homes.view_between(self.rows, self.cols, self.home[0], other.home[0])
+        return view and renaming(self.goal, other.goal, view.cells)
+
+    def approximation_to(self, identity: dict[str, Any]) -> Symmetry | None:
+        """As if the goal's blank went on to the nearest cell that is placed like the other's home."""
+        if (other := self._same_board(identity)) is None:
+            return None
+        places = np.stack(np.divmod(np.arange(self.values), self.cols))
+        steps = abs(places - places[:, self.home[:1]]).sum(axis=0)
+        ends = [(int(np.argmax(v.cells == other.home[0])), v) for v in homes.views(self.rows, self.cols)]
+        end, view = min(ends, key=lambda pair: steps[pair[0]])
+        goal = homes.slid(self.goal.reshape(self.rows, self.cols), end)
+        return renaming(goal.ravel(), other.goal, view.cells)
 
     def contexts(self, states: Array) -> Array:
         return states.argmin(axis=1)
 
-    def _other_convention(self) -> "Tiles":
-        return Tiles(self.rows, self.cols, GOALS[1 - GOALS.index(self.convention)])
+    def _same_board(self, identity: dict[str, Any]) -> "Tiles | None":
+        home = homes.named_homes(self.values).get(str(identity.get("goal")))
+        if home is None or identity != self.identity | {"goal": identity["goal"]}:
+            return None
+        return _with_home(self.rows, self.cols, home)
+
+
+@cache
+def _with_home(rows: int, cols: int, home: int) -> Tiles:
+    return Tiles(rows, cols, homes.home_name(home, rows * cols))
 
 
 @cache

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from search.domain import Array
+from search.domains.tiles.homes import slid
 
 BLOCKS = "blocks"
 _QUICK_ENTRIES = 2**25  # in all the tables of a default
@@ -30,18 +31,32 @@ _OTHERS = {
         ]
     },
 }
+# For a 4x4 board whose blank belongs beside a corner. One pattern holds the three tiles next to it.
+_BESIDE_CORNER = {"6-6-3": [[1, 2, 3, 4, 5, 6], [8, 9, 10, 12, 13, 14], [7, 11, 15]]}
 
 
 def named_partitions(goal: Array) -> dict[str, list[list[int]]]:
     """For the (rows, cols) goal, the default first. A board of more than 32 cells has none."""
     if goal.size > _QUICK_CELLS:
         return {}
-    board = goal if goal[0, 0] == 0 else goal[::-1, ::-1]
+    board, shapes = _cornered(goal), _DEFAULTS.get(goal.shape, {}) | _OTHERS.get(goal.shape, {})
+    shapes |= _BESIDE_CORNER if goal.shape == (4, 4) and goal[3, 2] == 0 else {}
     named = {
         name: sorted(sorted(board.ravel()[cells].tolist()) for cells in patterns)
-        for name, patterns in (_DEFAULTS.get(goal.shape, {}) | _OTHERS.get(goal.shape, {})).items()
+        for name, patterns in shapes.items()
     }
     return named if goal.shape in _DEFAULTS else {BLOCKS: _blocks(board), **named}
+
+
+def transposed(goal: Array) -> Array:
+    """(tile,) the one across the diagonal from it in a square goal, once the blank is in the corner."""
+    board = _cornered(goal)
+    return board.T.ravel()[np.argsort(board.ravel())]
+
+
+def _cornered(goal: Array) -> Array:
+    """With the blank first. Standard homes lie in the last half of the board, so it is turned round."""
+    return goal if goal[0, 0] == 0 else slid(goal[::-1, ::-1], 0)
 
 
 def _blocks(board: Array) -> list[list[int]]:

@@ -102,7 +102,7 @@ def test_no_instance_is_skipped_silently(saved, text, message):
         (f"{EDGES},NA,1\n", "line 4: an edge needs both"),
         ("from;to;cost\n7;8;1,234\n", "line 2: cost 1,234 is ambiguous"),
         ('from",to,cost\n7,8,1\n', "line 1: the quotes in the header do not pair up"),
-        ("7,8,1\n", "no header with the columns from, to, cost"),
+        ("7,8,1,2\n", "line 1: this is no edge, and the file has no header"),
     ],
 )
 def test_bad_edges(saved, text, message):
@@ -166,7 +166,7 @@ def test_states_from_numpy_and_from_a_spreadsheets_one_column(saved):
 def test_a_scramble_may_have_brackets_unless_it_could_be_a_commutator():
     cube = Cube(3)
     assert len({cube.parse(text).tobytes() for text in ("R U F'", "(R U) F'", "[R, U, F']", "[R U F']")}) == 1
-    for text in ("[R, U]", "[R: U]", "(R U)2", "(R U)'", "[[R, U], F]"):
+    for text in ("[R, U]", "[R: U]", "(R U)'", "[[R, U], F]"):
         with pytest.raises(InputError):
             cube.parse(text)
 

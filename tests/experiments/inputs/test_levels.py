@@ -38,7 +38,7 @@ def test_levels_are_read_as_people_save_them(attempt, text, ids):
     assert read(text)[1] == dict(zip(ids, drawn, strict=True))
 
 
-@pytest.mark.parametrize("line", ["5#|#@$.#|5#", "easy #####|#@$.#|#####", "2#@$.#"])
+@pytest.mark.parametrize("line", ["easy 5#|#@$.#|5#", "easy #####|#@$.#|#####"])
 def test_a_level_that_cannot_be_read_is_not_taken_for_a_note(attempt, line):
     with pytest.raises(InputError, match="line 5: this looks like a level"):
         read(f"{SHORT}\n{line}\n")

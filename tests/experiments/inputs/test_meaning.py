@@ -4,29 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from experiments.api import Lab
 from experiments.inputs.domains.levels import read_levels
 from experiments.inputs.domains.tsplib import read_tsp
 from search.errors import InputError
 
-NEAR, GOAL = "1 2 3 4 5 6 0 7 8", "1 2 3 4 5 6 7 8 0"
+NEAR = "1 2 3 4 5 6 0 7 8"
 LEVELS = (
     "######\n#@ $.#\n######\n",
     "#####\n#.  #\n# $ #\n#  @#\n#####\n",
     "#######\n#  .  #\n# $#$ #\n#. @  #\n#######\n",
 )
-
-
-@pytest.mark.parametrize("column", ["goal", "Goal State", "target", "destination"])
-def test_a_goal_of_a_row_is_refused_unless_it_is_the_domains(attempt, store, column):
-    Path("set.csv").write_text(f"state,{column}\n{NEAR},{GOAL}\n{NEAR},{NEAR}\n")
-    status, _, err = attempt("solve domain=puzzle8 heuristic=manhattan instances=set.csv")
-    assert status == 1 and "line 3" in err and "is not the goal" in err
-    lab = Lab("puzzle8", store=store, threads=1, heuristic="manhattan", instances="set.csv")
-    with pytest.raises(InputError, match="is not the goal"):
-        lab.solve()
-    Path("set.csv").write_text(f"state,{column},note\n{NEAR},{GOAL},a\n{NEAR},,b\n")
-    assert lab.solve().cost.tolist() == [2, 2]
 
 
 @pytest.mark.parametrize(

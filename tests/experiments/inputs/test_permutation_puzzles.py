@@ -108,7 +108,6 @@ def test_every_spelling_gives_the_same_puzzle(puzzle_of):
         ("goal: ABC\ngenerators:\n a: [0, 1, 2]", "a moves nothing"),
         ("goal: ABC\ngenerators:\n a: (0 1)\n b: (1 0)", "a and b are the same"),
         ("goal: ABC\ngenerators:\n a: (0 1 2)\n a': (0 1)", "a' is not the inverse of a"),
-        ("goal: ABC\ninverses: given\ngenerators:\n a: (0 1 2)", "line 4: no generator is the inverse"),
         ("goal: AAB\ngenerators:\n a: (0 1)", "nothing to solve"),
         (f"goal: {'AB' * 129}\ngenerators:\n a: (0 1)", "2 to 256 positions"),
     ],

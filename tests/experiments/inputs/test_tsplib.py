@@ -80,7 +80,7 @@ def test_a_file_needs_no_other_key(hstar):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("TSP", "ATSP", "line 2: TYPE ATSP is not supported"),
+        ("TSP", "ATSP", "line 2: TYPE ATSP is an asymmetric tour"),
         ("EUC_2D", "XRAY1", "line 4: EDGE_WEIGHT_TYPE XRAY1 is not supported"),
         ("EOF", "FIXED_EDGES_SECTION\n1 2\n-1", "line 10: FIXED_EDGES_SECTION is not supported"),
         ("DIMENSION: 4", "DIMENSION: 85900", "line 3: a tour has 2 to 255 cities"),

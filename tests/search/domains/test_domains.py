@@ -92,7 +92,7 @@ def test_states_as_people_type_them():
     [
         (lambda: Tiles(2, 2).parse("1 2 3"), "4 numbers, not 3"),
         (lambda: Tiles(2, 2).parse("1 2 2 0"), "3 is missing"),
-        (lambda: Tiles(2, 2).parse("1 2 x 0"), "'x'"),
+        (lambda: Tiles(2, 2).parse("1 2 q 0"), "'q'"),
         (lambda: to_rows(Tiles(2, 2), np.array([[1, 2, 3, 4]])), "from 0 to 3"),
         (lambda: Tiles(1, 5), "1x5"),
         (lambda: Tiles(3, 3, "spiral"), "spiral"),
