@@ -9,7 +9,7 @@ heuristic:
       - {name: pdb, partition: [[8, 9, 10, 11, 16, 17], [12, 13, 14, 15, 18, 19]]}
 
 search:
-  - {name: astar, weight: 1.667, batch_size: 10000, when: {heuristic: deepcubea, named: false}}
+  - {name: bwas, weight: 1.667, batch_size: 10000, when: {heuristic: deepcubea}}
   - {name: bwas, batch_size: 84000, margin: 6.5, when: {heuristic: learned, size: 3}}
   - {name: bwas, weight: 3, batch_size: 2048, when: {heuristic: learned, size: 2}}
   - {name: beam, width: 84000, margin: 6.5, when: {heuristic: learned, size: 3}}

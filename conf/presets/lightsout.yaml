@@ -3,7 +3,7 @@ heuristic:
   - {name: exact}
 
 search:
-  - {name: astar, weight: 5, batch_size: 1000, when: {heuristic: deepcubea, named: false}}
+  - {name: bwas, weight: 5, batch_size: 1000, when: {heuristic: deepcubea}}
   - {name: bwas, weight: 3, batch_size: 3000, when: {heuristic: learned, size: 5}}
   - {name: beam, width: 3000, when: {heuristic: learned, size: 5}}
   - {name: idastar, when: {heuristic: [exact, pdb, max]}}

@@ -3,6 +3,6 @@ heuristic:
   - {name: matching}
 
 search:
-  - {name: astar, weight: 1.25, batch_size: 1, when: {heuristic: deepcubea, named: false}}
+  - {name: bwas, weight: 1.25, batch_size: 1, when: {heuristic: deepcubea}}
   # Chosen on boxoban-held-out. Wide batches buy short solutions with fewer nodes than low weights do.
   - {name: bwas, weight: 1.2, batch_size: 100, when: {heuristic: learned}}

@@ -5,8 +5,8 @@ heuristic:
   - {name: max, parts: [linear_conflict, gaschnig]}
 
 search:
-  - {name: astar, weight: 1.667, batch_size: 20000, when: {heuristic: deepcubea, rows: 7, named: false}}
-  - {name: astar, weight: 1.25, batch_size: 20000, when: {heuristic: deepcubea, named: false}}
+  - {name: bwas, weight: 1.667, batch_size: 20000, when: {heuristic: deepcubea, rows: 7}}
+  - {name: bwas, weight: 1.25, batch_size: 20000, when: {heuristic: deepcubea}}
   - {name: bwas, weight: 2, batch_size: 256, when: {heuristic: learned, rows: 3, cols: 3}}
   - {name: bwas, weight: 2, batch_size: 5000, taper: 1.5, when: {heuristic: learned, rows: 4, cols: 4}}
   - {name: bwas, batch_size: 42000, taper: 1.5, when: {heuristic: learned, rows: 5, cols: 5}}

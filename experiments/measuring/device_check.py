@@ -17,7 +17,7 @@ from heuristics.networks.network import Network
 from heuristics.networks.own import Own
 from heuristics.networks.resnet import ResNet
 from heuristics.networks.small.network import Small
-from search.algorithms.best_first import astar
+from search.algorithms.best_first import bwas
 from search.domain import Array, Domain
 from search.expansion import scramble
 from search.result import Limits, Status
@@ -82,8 +82,8 @@ def _used(
     values = heuristic(states)
     seconds = time.perf_counter() - started
     limits = Limits(nodes=_NODES)
-    near = astar(domain, heuristic, scramble(domain, np.array([2]), rng)[0], batch_size=100, limits=limits)
-    far = astar(domain, heuristic, states[0], batch_size=_BATCH, limits=limits)
+    near = bwas(domain, heuristic, scramble(domain, np.array([2]), rng)[0], batch_size=100, limits=limits)
+    far = bwas(domain, heuristic, states[0], batch_size=_BATCH, limits=limits)
     gradients = partial(_gradients, domain, network, model, states[:_COMPARED])
     return {
         "evaluated_per_second": len(states) / seconds,

@@ -65,7 +65,7 @@ def test_the_other_goal_of_a_tile_puzzle_is_the_board_turned(tmp_path):
     assert values == pytest.approx([EXPECTED["tiles"], 0], rel=1e-5)
 
 
-def test_it_is_an_option_with_a_search_of_its_own(tmp_path):
+def test_it_is_an_option_with_its_own_search_settings(tmp_path):
     lab = Lab("puzzle8", store=tmp_path / "store", out=tmp_path / "out", threads=1)
     result = lab.solve(
         state="1 2 3 4 0 6 7 5 8", heuristic={"name": "deepcubea", "path": saved(tmp_path, 81)}
