@@ -101,7 +101,8 @@ class Symmetry(NamedTuple):
 
     def __call__(self, states: Array) -> Array:
         images = np.empty_like(states)
-        images[..., self.cells] = self._maps[np.arange(len(self.cells)), states]
+        each_cell = () if self.values.ndim == 1 else (np.arange(len(self.cells)),)
+        images[..., self.cells] = self.values[*each_cell, states]
         return images
 
     def inverse(self) -> "Symmetry":
@@ -111,11 +112,7 @@ class Symmetry(NamedTuple):
     @property
     def inputs(self) -> Array:
         """The image of each pair (cell, value), numbered cell * values + value."""
-        return (self.cells[:, None] * self.values.shape[-1] + self._maps).ravel()
-
-    @property
-    def _maps(self) -> Array:
-        return np.broadcast_to(self.values, (len(self.cells), self.values.shape[-1]))
+        return (self.cells[:, None] * self.values.shape[-1] + self.values).ravel()
 
 
 class Ranking(NamedTuple):

@@ -5,70 +5,70 @@ import re
 from pathlib import Path
 
 from experiments.inputs.tables import Table, accepts, any_number, find_header, names_for, parse_table
-from experiments.inputs.text import DELIMITERS, filled_lines, read_text
+from experiments.inputs.text import at_line, filled_lines, read_text
 from search.errors import InputError
 
 _COLUMNS = ("from", "to", "cost")
-_ATTRIBUTES = re.compile(r"\{(.*)\}$")  # networkx writes an edge's as a dict
+_ATTRIBUTES = re.compile(r"[\s,;]*\{(.*)\}$")  # networkx writes an edge's as a dict
 _ATTRIBUTE = re.compile(r"""['"](\w+)['"]: *([^,]*)""")
-_FORMS = "a list of edges has the columns from, to and cost, under those names or with no header"
+_NO_EDGE = "this is no edge, and the file has no header with the columns from, to and cost"
 
 
 def read_edges(path: Path) -> Table:
     """With the columns `from`, `to` and `cost`. In a file of just two columns, each edge costs 1."""
-    text = read_text(path)
-    if header := find_header(text, _COLUMNS):
+    if header := find_header(text := read_text(path), _COLUMNS):
         return parse_table(path, text, header, any_number)
-    if not (header := find_header(text, _COLUMNS[:2])):
-        return _bare(path, text)
-    table = parse_table(path, text, header, any_number)
-    if others := sorted(table.columns.keys() - {"", *_COLUMNS}):
-        raise InputError(
-            f"{path} has no header with one column for the cost; rename one of {', '.join(others)}"
-        )
-    table.columns["cost"] = ["1"] * len(table.lines)
-    return table
-
-
-def _bare(path: Path, text: str) -> Table:
-    """The first row decides how cells are parted, and how many there are."""
     lines = {line: row for line, row in filled_lines(text) if not row.startswith("#")}
-    first = _ATTRIBUTES.sub("", next(iter(lines.values()), ""))
-    marks = [
-        mark
-        for mark in "\t;|,"
-        if mark in first and (mark != "," or len(first.split()) != 3 or ", " in first)
-    ]
-    delimiter = next(iter(marks), " ")
+    if not lines:
+        return Table(path, [], {})
+    delimiter = _delimiter(lines[top := min(lines)])
     rows = {line: _cells(row, delimiter) for line, row in lines.items()}
-    names, top = _COLUMNS[: max(len(rows[min(rows)]), 2)] if rows else _COLUMNS, min(rows, default=0)
-    if rows and sorted(found := _named(rows[top])) == sorted(names):
-        names = found
-        del rows[top]
+    with at_line(path, top):
+        names = _header(rows.pop(top)) if _is_header(top, rows) else _COLUMNS[: max(len(rows[top]), 2)]
     for line, cells in rows.items():
-        is_edge = len(cells) == len(names) and (
-            "cost" not in names or line > top or accepts(any_number, cells[2])
-        )
-        if not is_edge:
-            raise InputError(f"{path}, line {line}: this is no edge, and the file has no header; {_FORMS}")
+        if len(cells) != len(names):
+            raise InputError(f"{path}, line {line}: {_NO_EDGE}")
     columns = {name: [cells[place] for cells in rows.values()] for place, name in enumerate(names)}
     return Table(path, list(rows), {"cost": ["1"] * len(rows)} | columns, delimiter)
 
 
-def _named(cells: list[str]) -> tuple[str, ...]:
-    """The columns that they name, as in a header whose words only spaces part."""
-    return tuple(name for cell in cells for name in _COLUMNS if names_for(name, [cell.lower()]))
+def _delimiter(row: str) -> str:
+    """The comma of `a b 2,5` is a decimal mark."""
+    row = _ATTRIBUTES.sub("", row)
+    marks = "\t;|" if re.fullmatch(r"[^\s,]+ +[^\s,]+ +\d+,\d+", row) else "\t;|,"
+    return next((mark for mark in marks if mark in row), " ")
+
+
+def _is_header(top: int, rows: dict[int, list[str]]) -> bool:
+    """Nodes may be called `u` and `v`, or `start` and `end`. A header's words are in no other row."""
+    if len(first := rows[top]) > 2:
+        return not accepts(any_number, first[2])
+    others = {cell for line, cells in rows.items() if line > top for cell in cells}
+    return len(first) == 2 and all(map(_column, first)) and others.isdisjoint(first)
+
+
+def _header(cells: list[str]) -> tuple[str, ...]:
+    names = tuple(map(_column, cells))
+    if sorted(names) == sorted(_COLUMNS[: len(names)]) and len(names) <= len(_COLUMNS):
+        return names
+    if {"from", "to"} <= set(names):
+        others = (cell for cell, name in zip(cells, names, strict=True) if name not in ("from", "to"))
+        raise InputError(f"no one column is the cost; rename one of {', '.join(others)} to cost")
+    raise InputError(_NO_EDGE)
+
+
+def _column(cell: str) -> str:
+    return next((name for name in _COLUMNS if names_for(name, [cell.lower()])), "")
 
 
 def _cells(row: str, delimiter: str) -> list[str]:
     costs = []
-    if attributes := _ATTRIBUTES.search(row):
+    if row.endswith("}") and (attributes := _ATTRIBUTES.search(row)):
         row, values = row[: attributes.start()], dict(_ATTRIBUTE.findall(attributes[1]))
-        costs = [values[name] for name in names_for("cost", values)] or ["?" if values else "1"]
-    row = row.strip(DELIMITERS + " ")
-    cells = (
-        row.split()
-        if delimiter == " " and '"' not in row
-        else next(csv.reader([row], delimiter=delimiter, skipinitialspace=True))
-    )
-    return [*map(str.strip, cells), *costs]
+        costs = [values[name] for name in names_for("cost", values)] or [attributes[1] or "1"]
+    if '"' in row:
+        cells = next(csv.reader([row], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = row.split(delimiter.strip(" ") or None)
+    cells = list(map(str.strip, cells))
+    return [*cells[: len(_COLUMNS)], *filter(None, cells[len(_COLUMNS) :]), *costs]

@@ -148,6 +148,8 @@ def test_edges_without_costs(saved, text):
         ("from,to,length,weight\na,b,1,2\n", "rename one of length, weight"),
         ("from,to,minutes\na,b,1\n", "rename one of minutes"),
         ("here,there,km\na,b,1\n", "line 1: this is no edge"),
+        ("to,cost\nb,1\n", "line 1: this is no edge"),
+        ("a,b,\nb,c,\n", "line 1: this is no edge"),
         ("a b 1\nb c\n", "line 2: this is no edge"),
         ("a b {'km': 1}\n", "line 1: this is no edge"),
     ],
@@ -155,6 +157,11 @@ def test_edges_without_costs(saved, text):
 def test_edges_whose_costs_are_in_doubt(saved, text, cause):
     with pytest.raises(InputError, match=cause):
         read_graph(saved(text), "b")
+
+
+@pytest.mark.parametrize("text", ["start,end\nend,v\n", "start,end,1\nend,v,1\n"])
+def test_nodes_may_have_the_names_of_columns(saved, text):
+    assert read_graph(saved(text), "v").nodes == ["end", "start", "v"]
 
 
 def test_two_way_roads(hstar, attempt):
