@@ -1,5 +1,6 @@
 """Sliding-tile puzzles. A state lists the tile on each cell, row by row, with 0 as the blank."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -73,7 +74,7 @@ class Tiles(AnyGoal):
     def _toward(self, goal: str) -> "Tiles":
         """The board is turned until the blank's home is this domain's, or else a standard one."""
         rows, cols, named = self.rows, self.cols, homes.named_homes(self.values)
-        if goal.isidentifier() and "blank" in goal.lower() and goal not in named:
+        if goal not in named and re.fullmatch(r"[^\d]*|blank[_-].*", goal, re.IGNORECASE):
             raise InputError(f"the goal of a tile puzzle is {', '.join(GOALS)} or a state, not {goal!r}")
         typed = homes.goal_with(named[goal], self.values) if goal in named else self._read(goal)
         if np.array_equal(typed, self.goal):
