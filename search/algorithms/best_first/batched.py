@@ -8,8 +8,8 @@ from search.algorithms.best_first.kernel import EVALUATE
 from search.algorithms.best_first.shared_evaluation import SharedEvaluation
 from search.result import Result, Status
 
-# The room for children from which a batch repays waking threads, and from which it is too long to go deaf.
-_WORTH_THREADS, _LONG = 2**12, 2**17
+_WORTH_A_THREAD = 2**11  # children that a batch has room for; fewer do not repay waking it
+_LONG = 2**17  # from this room on, limits and Ctrl-C are heard within a batch
 _LEAST_FREED = 0.1  # of the nodes, that is worth going on for
 
 
@@ -18,16 +18,13 @@ class BatchedEngine(Engine):
     _bound: float | None = None  # the last that the open nodes proved, once some have been forgotten
 
     def finish(self, threads: int) -> Result:
-        estimator, (evaluation,), batch = (
-            self._heuristics[0].estimator,
-            self.search.evaluations,
-            self.search.batch,
-        )
+        estimator, batch = self._heuristics[0].estimator, self.search.batch
+        threads = max(min(threads, len(batch.rows) // _WORTH_A_THREAD), 1)
         # A Python function holds the GIL, and may not be safe in threads.
-        if estimator is None or len(batch.rows) < (_WORTH_THREADS if threads > 1 else _LONG):
+        if estimator is None or (threads == 1 and len(batch.rows) < _LONG):
             return self.to_the_end()
         with ThreadPoolExecutor(threads) as pool:
-            self._shared = SharedEvaluation(estimator, evaluation, batch, pool, threads)
+            self._shared = SharedEvaluation(estimator, self.search.evaluations[0], batch, pool, threads)
             self.progress["deferring"] = True
             return self.to_the_end()
 
@@ -49,10 +46,10 @@ class BatchedEngine(Engine):
         return outcome
 
     def _make_room(self) -> bool:
-        """An admissible heuristic's bound on the cost needs every open node."""
+        """An admissible heuristic's bound on the cost needs every open node, and a trace their numbers."""
         if super()._make_room():
             return True
-        if self.admissible:
+        if self.admissible or self.run.limits.trace:
             return False
         self._bound, held = self.lower_bound(None), len(self.nodes)
         freed = forget(self.run.domain.rules, self.search, self._sizes[0])

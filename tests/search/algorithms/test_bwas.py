@@ -91,7 +91,7 @@ def test_threads_change_nothing(limits):
     true, heuristic = tile_distances(3, 3), learned(PUZZLE)
     for start in [HARDEST, *PUZZLE.random_states(4, np.random.default_rng(0))]:
         one, *more = (
-            bwas(PUZZLE, heuristic, start, batch_size=1500, taper=0.5, threads=threads, limits=limits)
+            bwas(PUZZLE, heuristic, start, batch_size=1600, taper=0.5, threads=threads, limits=limits)
             for threads in (1, 2, 3)
         )
         assert limits.nodes or one.cost == true[tuple(start)]
@@ -99,7 +99,7 @@ def test_threads_change_nothing(limits):
 
 
 def test_threads_change_nothing_on_graphs(monkeypatch):
-    monkeypatch.setattr(batched, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(batched, "_WORTH_A_THREAD", 1)
     for graph, start, optimum, admissible, _ in PROBLEMS[:30]:
         heuristic = graph_heuristic(graph, admissible)
         one, *more = (bwas(graph, heuristic, start, weight=1, batch_size=4, threads=n) for n in (1, 2, 3))
