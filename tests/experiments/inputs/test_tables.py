@@ -48,6 +48,8 @@ def test_every_measure_on_a_graph_worked_by_hand(hstar, table, graph):
         "mean_overestimate": 2,
         "max_overestimate": 3,
         "inconsistency_rate": 2 / 5,
+        "best_child_rate": pytest.approx(2 / 3),  # from S, the way by A looks cheaper
+        "rank_correlation": 1 - 6 * 2 / (4 * 15),  # S and B change places
     }
     by_distance = [(row["distance"], row["mean_h"]) for row in table("o/by_distance.csv")]
     assert by_distance == [("0", "0"), ("4", "2"), ("5", "8"), ("6", "7")]
