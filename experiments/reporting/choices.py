@@ -42,7 +42,7 @@ class Layout:
 
     def key_name(self, key: str) -> str:
         """`batch size` for `search.batch_size`."""
-        plain = re.sub(r"^limits\.(.*)", r"\1 limit", re.sub(r"^(search|heuristic)\.", "", key))
+        plain = re.sub(r"^limits\.(.*)", r"limit on \1", re.sub(r"^(search|heuristic)\.", "", key))
         return self.new_names.get(key, re.sub(r"[._]", " ", plain))
 
 

@@ -18,10 +18,12 @@ _REFUTED = "The listed optimum is wrong, and is not used, where a solution or a 
 SEEDS_ALONE = "Brackets hold 95% confidence intervals over seeds."
 
 
-def brief(section: Section) -> list[str]:
-    """Enough for a caption."""
-    basis = [_basis(section), *_search(section)] if section.stage == "solve" else _states(section)
-    return [" ".join([*basis, *_marks(section), *_intervals(section)])]
+def of(section: Section) -> list[str]:
+    """The first is enough for a caption."""
+    solving = section.stage == "solve"
+    basis = [_basis(section), *_search(section)] if solving else _states(section)
+    caption = " ".join([*basis, *_marks(section), *_intervals(section)])
+    return [caption, *_of_runs(section), *(_of_searches(section) if solving else ())]
 
 
 def side_by_side(section: Section) -> list[str]:
@@ -29,15 +31,11 @@ def side_by_side(section: Section) -> list[str]:
     return [" ".join([_basis(section), *_search(section), *_marks(section), lags, *_intervals(section)])]
 
 
-def of(section: Section) -> list[str]:
-    """For the table of all measures."""
-    return [*brief(section), *_of_runs(section), *(_of_searches(section) if section.stage == "solve" else ())]
-
-
 def paired(pairs: pd.DataFrame) -> list[str]:
     alike = pairs["equal_settings"].all()
     return [
-        "Each row is over the instances that both it and its baseline solved in all their runs. "
+        "Each row is over the instances that both it and its baseline solved in all their runs"
+        + (f": {pairs['pairs'].max():,}. " if pairs["pairs"].nunique() == 1 else ". ")
         + (
             "Both have the same search settings. "
             if alike

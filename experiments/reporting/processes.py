@@ -2,15 +2,27 @@
 
 import gc
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from search.errors import InputError
 
 T = TypeVar("T")
 _tasks: list[Callable[[], Any]] = []  # in a worker
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """A report makes millions of small objects, and by default every few hundred start a collection."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def results_of(tasks: Sequence[Callable[[], T]], cores: int) -> list[T]:

@@ -74,6 +74,7 @@ def grouped(summary: pd.DataFrame, keys: list[str]) -> "pd.Series[int]":
 
 def baselines(summary: pd.DataFrame, groups: "pd.Series[int]", words: str | None) -> Array:
     """Each method's baseline: the first of its group that has these `words`, or else the best coverage.
+    Of those with equal coverage, an admissible one is the classical choice.
 
     Where `words` name none of a group, and for a method that is alone in its group, it is that of another.
     """
@@ -83,7 +84,7 @@ def baselines(summary: pd.DataFrame, groups: "pd.Series[int]", words: str | None
     chosen = {
         group: next((number for number in own if number in named), None)
         if named
-        else max(own, key=lambda number: rows[number]["solved_rate"])
+        else max(own, key=lambda number: (rows[number]["solved_rate"], rows[number]["admissible"] is True))
         for group, own in members.items()
     }
     general = named[0] if named else chosen[max(members, key=lambda group: len(members[group]))]

@@ -15,6 +15,7 @@ from experiments.reporting.output.console import show
 from experiments.reporting.output.documents import PAGE, documents
 from experiments.reporting.output.folder import publish
 from experiments.reporting.plots.lines import palette_of
+from experiments.reporting.processes import seldom_collecting
 from experiments.reporting.sections import Comparison, comparisons, require_named
 from experiments.reporting.tables import gaps_part
 from experiments.reporting.tables.findings import listed
@@ -30,6 +31,7 @@ def run(config: Config) -> Path:
     return out
 
 
+@seldom_collecting()
 def write(
     runs: Path,
     out: Path,

@@ -45,7 +45,7 @@ def expansions(config: Config) -> Exhibit:
     ]
 
     def draw(figure: Figure) -> str:
-        figure.set(size_inches=(WIDTH, 3.05), layout_engine="constrained")
+        figure.set(size_inches=(WIDTH, 3.4), layout_engine="constrained")
         for axes, (name, result) in zip(figure.subplots(2, 2).flat, results.items(), strict=True):
             shading = _panel(axes, grid, start, result)
             axes.set_title(f"{name}\n{result.expanded:,} expanded, cost {result.cost:.1f}")

@@ -6,7 +6,7 @@ is too wide gets smaller type, then has its names wrapped, and at last goes on i
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +29,7 @@ _BELOW = 0.81  # the scale of \scriptsize
 _NARROW, _NARROWEST = 80, 54  # in points, of a column of wrapped names
 _NAMES_SHARE = 0.45  # of the width of a table that is split
 _MOST_LINES = 36  # of one tabular, so that it fits a page
-_DAGGER = 4.5
+_DAGGER = 4  # points
 
 
 class Piece(NamedTuple):
@@ -87,11 +87,11 @@ class _Column:
         self.decimals = 0 if self.is_name else max(_decimals(cell.text) or 0 for cell in cells)
         self.has_tie = any(cell.is_tied for cell in cells)
         texts = {cell.text + self._padding(cell) for cell in cells}
-        self._main = max(max(map(_points, texts)) + _DAGGER * self.has_tie, *map(_points, self.heading))
+        self._main = max(map(_points, {*texts, *self.heading}))
         self._below = max(_points(cell.below) for cell in self.cells) * _BELOW
 
     def width(self, size: _Size, cap: float = 1e9) -> float:
-        return min(max(self._main * size.scale, self._below), cap)
+        return min(max(self._main * size.scale, self._below), cap) + _DAGGER * self.has_tie
 
     def head(self, size: _Size, cap: float) -> str:
         if max(map(_points, self.heading)) * size.scale > cap:
@@ -123,10 +123,10 @@ class _Column:
 def _piece(names: list[_Column], numbers: list[_Column], size: _Size, cap: float) -> Piece:
     columns, caps = [*names, *numbers], [cap] * len(names) + [1e9] * len(numbers)
     settings = size.command + rf"\setlength{{\tabcolsep}}{{{size.gap}pt}}%" + "\n" if size.command else ""
-    head = [
-        rf"\noindent{{{settings}\begin{{tabular}}{{@{{}}{'l' * len(names)}{'r' * len(numbers)}@{{}}}}",
-        r"\toprule",
-    ]
+    rooms = [rf"\kern{_DAGGER}pt" * each.has_tie for each in columns]  # for the daggers
+    gaps = [room and rf"@{{{room}\kern2\tabcolsep}}" for room in rooms[:-1]] + [f"@{{{rooms[-1]}}}"]
+    kinds = "".join("rl"[each.is_name] + gap for each, gap in zip(columns, gaps, strict=True))
+    head = [rf"\noindent{{{settings}\begin{{tabular}}{{@{{}}{kinds}}}", r"\toprule"]
     if spans := Table([each.column for each in columns], []).spans:
         ends = [sum(count for _, count in spans[: n + 1]) for n in range(len(spans))]
         head.append(_row([rf"\multicolumn{{{count}}}{{c}}{{{latex(group)}}}" for group, count in spans]))
@@ -207,6 +207,7 @@ def _decimals(text: str) -> int | None:
     return len(number[1] or "") if number else None
 
 
+@lru_cache(2**16)
 def _points(text: str) -> float:
     """Its width in Computer Modern at 10 points."""
     return sum(map(_letter, text))

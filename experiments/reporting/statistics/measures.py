@@ -6,6 +6,7 @@ Both functions mark the jobs that lack results.
 import csv
 from collections import defaultdict
 from functools import partial
+from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -155,7 +156,7 @@ def _columns(job: RunRecord, method: int) -> dict[str, list[Any]]:
         return {
             **{name: [value] * len(rows) for name, value in shared.items()},
             **{name: [row.get(name, "") for row in rows] for name in _TEXTS},
-            **{name: [float(row.get(name) or "nan") for row in rows] for name in _NUMBERS},
+            **{name: [float(text) if (text := row.get(name)) else nan for row in rows] for name in _NUMBERS},
         }
     except ValueError as error:
         raise InputError(f"{job.folder / RESULTS} is damaged: {error}") from error

@@ -110,11 +110,15 @@ def _without_idle_counts(section: Section, rows: Rows) -> Rows:
     return {number: {k: v for k, v in row.items() if not idle.get(k)} for number, row in rows.items()}
 
 
+def _of_rival(section: Section) -> list[str]:
+    return ["short_label", *(key for key in section.keys if not is_of_setting(key))]
+
+
 def _names(section: Section, rows: Rows) -> list[str]:
     """The columns that name a row. Where groups have rivals, the setting comes first."""
     searches = ["short_search"] * (len({row["short_search"] for row in rows.values()}) > 1)
     setting = [*searches, *filter(is_of_setting, section.keys)]
-    rival = ["short_label", *(key for key in section.keys if key not in setting)]
+    rival = _of_rival(section)
     return [*setting, *rival] if len(section.contests) > 1 else [*rival, *setting]
 
 
@@ -129,9 +133,9 @@ def _brief(section: Section, rows: Rows) -> Table:
     layout = section.layout
     measures = [name for name in layout.columns if name in section.summary] or _BRIEF[section.stage]
     more: dict[str, Any] = {"title": "In brief", "suffix": "-brief", "is_plain": not layout.intervals}
-    more["notes"] = notes.brief(section)
+    more["notes"] = notes.of(section)
     laid = {
-        "heuristic": ["short_label", *(key for key in section.keys if not is_of_setting(key))],
+        "heuristic": _of_rival(section),
         "search": ["short_search"],
         **{key: [key] for key in section.keys},
     }.get(layout.across or "")
@@ -150,7 +154,7 @@ def _side_by_side(section: Section, rows: Rows) -> Table:
     best = verdicts(section, _SIDE_BY_SIDE[0])
     column = Column("Fewest nodes", "remark", "The best by the geometric mean, and its lead over the next.")
     remark = Filled(column, {number: best.get(row["group"], Cell("")) for number, row in ours.items()})
-    laid = ["short_label", *(key for key in section.keys if not is_of_setting(key))]
+    laid = _of_rival(section)
     more = {"title": "Side by side", "suffix": "-rivals", "notes": notes.side_by_side(section)}
     return _laid_across(section, ours, laid, [remark], numbers, **more)
 
@@ -197,7 +201,7 @@ def _paired(section: Section, pairs: pd.DataFrame) -> Table:
         names.append(
             Filled(Column("Baseline", "name", "At the same settings, unless it names others."), baselines)
         )
-    columns = [*names, *number_columns(rows, _PAIRS, section.layout)]
+    columns = [*names, *number_columns(rows, _PAIRS[pairs["pairs"].nunique() == 1 :], section.layout)]
     groups = {number: section.groups[number] for number in rows}
     return down(columns, groups, title=title, suffix="-pairs", notes=notes.paired(pairs))
 

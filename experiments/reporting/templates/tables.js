@@ -70,7 +70,7 @@ for (const box of document.querySelectorAll(".table")) {
   };
   new ResizeObserver(pin).observe(table.parentNode);
 
-  // Measured at its full width, whatever that of the window.
+  // Measured at its least width, whatever that of the window.
   addEventListener("beforeprint", () => {
     table.classList.add("measured");
     table.style.setProperty("--ems", table.offsetWidth / parseFloat(getComputedStyle(table).fontSize));

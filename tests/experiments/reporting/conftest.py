@@ -25,6 +25,7 @@ def sweep(hstar):
             keys = {"search.weight": str(weight), "search.batch_size": str(size)}
             outcomes = [(20 + n, 20 + n, round(count / weight)) for n, count in enumerate(nodes)]
             facts = {"heuristic": heuristic, "swept": ["heuristic", *keys], "overrides": keys, "count": 10}
+            facts["admissible"] = heuristic != "learned"
             settings = {"search": {"weight": weight, "batch_size": size}}
             fake_run(f"{heuristic} {weight} {size}", heuristic, outcomes, settings=settings, **facts)
 

@@ -30,7 +30,7 @@ KINDS = {
 }
 # The parts of the variance that come from the seed and from the instance. The rest is noise.
 SOURCES = {"instances": (0.0, 0.9), "both": (0.05, 0.6), "seeds": (0.3, 0.3)}
-SEEDS, INSTANCES = (1, 3, 5, 10), (10, 30, 100, 1000)
+SEEDS, INSTANCES = (1, 3, 5, 10), (10, 100, 1000)
 
 
 class Outcome(NamedTuple):
@@ -68,7 +68,7 @@ if __name__ == "__main__":
     print("seeds instances sources set | coverage and excess of: " + ", ".join(KINDS))
     for seeds, instances, sources, fixed in product(SEEDS, INSTANCES, SOURCES, (True, False)):
         if seeds > 1 or (fixed and sources == "instances"):
-            trials = min(4000, 4_000_000 // (seeds * instances))
+            trials = {10: 4000, 100: 1500, 1000: 600}[instances]
             outcomes = simulate(seeds, instances, sources, fixed_set=fixed, trials=trials).values()
             figures = "  ".join(f"{coverage:6.1%} {excess:.2f}" for coverage, excess in outcomes)
             print(

@@ -28,7 +28,7 @@ def test_a_report_opens_with_who_wins_at_each_setting_and_by_how_much(sweep, hst
     assert [row[:2] for row in rest] == [["1.5", "1"], ["1.5", "100"], ["2", "1"], ["2", "100"]]
 
 
-@pytest.mark.parametrize(("words", "baseline"), [("", "learned"), ("baseline=pdb", "pdb")])
+@pytest.mark.parametrize(("words", "baseline"), [("", "manhattan"), ("baseline=pdb", "pdb")])
 def test_pairs_are_at_equal_settings(sweep, hstar, table, words, baseline):
     hstar(f"report {words}")
     pairs = table("runs/pairs.csv")
@@ -36,7 +36,7 @@ def test_pairs_are_at_equal_settings(sweep, hstar, table, words, baseline):
     for row in pairs:
         setting = f"search.weight={row['search.weight']}, search.batch_size={row['search.batch_size']}"
         assert row["baseline"] == f"{baseline}, astar, {setting}"
-        assert row["search.batch_size"] == "1" or 0.99 < float(row["generated_ratio"]) < 1.2
+        assert row["search.batch_size"] == "1" or 0.8 < float(row["generated_ratio"]) < 1.2
 
 
 def test_a_baseline_of_one_setting_serves_the_others_and_says_so(sweep, hstar, table):

@@ -130,7 +130,7 @@ def test_printing_keeps_every_row_and_column(sweep, hstar, no_figures, visit, si
     text = subprocess.check_output(["pdftotext", "-layout", "page.pdf", "-"], text=True)
     printed = iter(text.partition("All measures")[2].replace("†", " ").split())
     assert len(cells) > 200 and all(cell in printed for cell in cells if cell)  # in this order
-    assert "Copy as" not in text
+    assert "Copy as" not in text and text.count("Branching") == 2  # the headings are on both of its pages
 
 
 def test_the_page_steps_through_a_solution_in_words(hstar, visit):
