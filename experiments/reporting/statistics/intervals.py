@@ -16,8 +16,9 @@ from search.domain import Array
 
 _Z = t_quantile(1e9)
 # How far a long tail lengthens an interval. They are fitted by simulation, to tails as long as those of IDA*.
-_PER_ERROR, _PER_SKEW, _LONGEST_TAIL = 3.0, 1.0, 3.0
-_FEW_FAILURES = 20  # below that, seeds that differ in them mostly do so by chance
+_PER_ERROR, _PER_SKEW, _LONGEST_TAIL = 2.5, 1.0, 3.0
+# The same for rare failures. Below `_FEW_FAILURES`, seeds that differ in them mostly do so by chance.
+_PER_SEED_ERROR, _PER_HIDDEN_ERROR, _FEW_FAILURES = 7.0, 2.0, 5
 
 
 class Estimate(NamedTuple):
@@ -53,14 +54,15 @@ def amount(design: Design, values: Array, least: float = 0.0) -> Estimate:
 
     A few hard instances make up most of such a mean. A small sample tends to lack them, and then shows both
     too low a mean and too little spread. So the interval is made on a logarithmic scale, and its upper end
-    moves out with the sample's relative error and its skew.
+    moves out with the sample's relative error and its skew. So it does for a few bad seeds, with their own t.
     """
     spread = design.spread(values)
     excess = np.where(spread.mean > least, spread.mean - least, np.nan)
     width = _or_nan(spread.half_width) / excess
-    error = np.maximum(spread.over_instances**0.5, spread.seed_error) / excess
-    stretch = 1 + _PER_ERROR * error + _PER_SKEW * np.maximum(spread.skew, 0)
-    tail = np.minimum(np.nan_to_num(spread.t * error * np.sqrt(stretch**2 - 1)), _LONGEST_TAIL)
+    errors = np.array([spread.over_instances**0.5, spread.seed_error]) / excess
+    stretch = 1 + _PER_ERROR * errors + _PER_SKEW * np.maximum(spread.skew, 0)
+    tails = np.array([spread.t, spread.seed_t]) * errors * np.sqrt(stretch**2 - 1)
+    tail = np.minimum(np.nan_to_num(tails).max(axis=0), _LONGEST_TAIL)
     return Estimate(
         spread.mean, least + excess / np.exp(width), least + excess * np.exp(np.hypot(width, tail))
     )
@@ -75,26 +77,32 @@ def share(design: Design, values: Array) -> Estimate:
     """Of values that are 0 or 1: Wilson's interval, for as many independent trials as would give the same
     spread (Korn and Graubard).
 
-    A few failures say little of how far seeds agree on an instance, so one more is counted on which all do.
-    Rare failures that come from bad seeds have a long tail, as in `amount`. Wilson's end next to 0 or 1 is
-    too close after a single failure, so that end is Agresti and Coull's.
+    Rare failures may come from a few bad seeds, and a sample that lacks those shows too few failures and too
+    little spread. So the end towards 50% moves out with the seeds' relative error, and with the error that
+    the instances' noise could hide. That fades with more seeds, as their t nears the normal's.
+    Wilson's end next to 0 or 1 is too close after a single failure, so that end is Agresti and Coull's.
     """
     spread = design.spread(values)
     found, variance = spread.mean, spread.mean * (1 - spread.mean)
     rarer = np.minimum(found, 1 - found)
     failures, independent = rarer * spread.values, rarer * np.sqrt(spread.values * spread.instances)
-    tail = spread.seed_error / rarer * (1 - 2 * rarer) ** 2 * failures / (failures + _FEW_FAILURES)
     per_trial = (spread.half_width / spread.t) ** 2 * (1 - 1 / spread.instances) / variance
-    per_trial = np.fmax(per_trial * (1 + _PER_ERROR * tail) ** 2, 1 / spread.values)
-    trials = (independent + 1) / (independent * per_trial + 1 / spread.instances)
-    centre = (found * trials + _Z**2 / 2) / (trials + _Z**2)
-    inward = _Z * np.sqrt(trials * variance + _Z**2 / 4) / (trials + _Z**2)
-    outward = _Z * np.sqrt(centre * (1 - centre) / (trials + _Z**2))
-    low, high = (
-        centre - np.where(found < 0.5, outward, inward),
-        centre + np.where(found > 0.5, outward, inward),
-    )
-    return Estimate(found, np.clip(low, 0, 1), np.clip(high, 0, 1))
+    per_trial = np.fmax(per_trial, 1 / spread.values)
+
+    def wilson(stretch: Array | float) -> tuple[Array, Array]:
+        """Its centre and its trials. One more failure is counted on which all seeds agree, since a few say
+        little of how far they do."""
+        trials = (independent + 1) / (independent * per_trial * stretch**2 + 1 / spread.instances)
+        return (found * trials + _Z**2 / 2) / (trials + _Z**2), trials
+
+    error = (_PER_SEED_ERROR * spread.seed_error + _PER_HIDDEN_ERROR * spread.over_instances**0.5) / rarer
+    weight = (1 - 2 * rarer) ** 2 * failures / (failures + _FEW_FAILURES) * (spread.seed_t / _Z - 1)
+    side = np.where(found > 0.5, 1, -1)
+    centre, trials = wilson(1 + np.nan_to_num(weight * error))
+    inner = centre - side * _Z * np.sqrt(trials * variance + _Z**2 / 4) / (trials + _Z**2)
+    centre, trials = wilson(1)
+    outer = centre + side * _Z * np.sqrt(centre * (1 - centre) / (trials + _Z**2))
+    return Estimate(found, *np.clip(np.sort([inner, outer], axis=0), 0, 1))
 
 
 def rate(design: Design, values: Array, least: float = 0.0) -> Estimate:

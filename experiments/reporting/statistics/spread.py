@@ -37,6 +37,10 @@ class Spread(NamedTuple):
         return t_quantiles(self.instances - 1)
 
     @property
+    def seed_t(self) -> Array:
+        return t_quantiles(self.seeds - 1)
+
+    @property
     def half_width(self) -> Array:
         """Seeds that agree by chance cannot shrink it far below that over the instances alone."""
         both = self.over_seeds + self.t**2 * np.maximum(self.shared, 0)
@@ -46,7 +50,7 @@ class Spread(NamedTuple):
     @property
     def seed_error(self) -> Array:
         """The part of the standard error that the instances do not explain."""
-        variance = self.over_seeds / t_quantiles(self.seeds - 1) ** 2
+        variance = self.over_seeds / self.seed_t**2
         return np.sqrt(np.fmax(variance - self.over_instances, 0))
 
     def beside(self, other: "Spread") -> "Spread":

@@ -53,6 +53,7 @@ def test_t_quantiles():
         (3, 30, "seeds", False),
         (5, 30, "instances", True),
         (5, 30, "both", False),
+        (5, 100, "seeds", False),
         (10, 30, "both", True),
     ],
 )
@@ -60,7 +61,7 @@ def test_intervals_cover_the_truth_and_are_not_much_wider(seeds, instances, sour
     outcomes = simulate(seeds, instances, sources, fixed_set=fixed_set, trials=1500)
     assert min(outcome.coverage for outcome in outcomes.values()) >= 0.93, outcomes
     for name, (_, excess) in outcomes.items() if seeds >= 5 else ():
-        assert excess <= (1.5 if name == "share of 96%" else 1.3), name  # which rests on a few failures
+        assert excess <= (1.4 if name == "share of 96%" else 1.3), name  # which rests on a few failures
 
 
 @pytest.mark.parametrize("their_seeds", [[0], [0, 1, 2, 3, 4], [5, 6, 7]])
