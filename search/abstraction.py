@@ -41,7 +41,11 @@ class Abstraction(Domain):
         self.project, self.rules = _projected(rules, project, mover)  # (data, row)
         self.data, self.branching = (domain.backward().data, keep), domain.backward().branching
         self.unit_costs, self.cost_dtype = domain.unit_costs and mover is None, domain.cost_dtype
-        self.goal = self.projected(domain.goal[None])[0]
+        self.goal, self._goals = self.projected(domain.goal[None])[0], self.projected(domain.goals)
+
+    @property
+    def goals(self) -> Array:
+        return np.unique(self._goals, axis=0)
 
     def projected(self, states: Array) -> Array:
         _projector(self.project)(self.data, rows := to_rows(self, states))

@@ -99,7 +99,8 @@ def _batches(
     if missing := [item.id for item in instances.items if item.optimal in (None, np.inf)]:
         raise InputError(
             f"evaluate needs each instance's `optimal`, and {len(missing)} of {instances.name} have none "
-            f"(the first has id {missing[0]}). An optimal `hstar solve` writes them to instances.csv."
+            f"(the first has id {missing[0]}). An optimal `hstar solve` writes them to instances.csv; "
+            "take out any instance that it finds unsolvable."
         )
     return [
         (own, items, _listed(instances.name, own, items.values()))

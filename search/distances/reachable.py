@@ -16,6 +16,7 @@ import numpy as np
 from search.compiler.intrinsics import load_word
 from search.distances.breadth_first import ranks, sweep
 from search.distances.dijkstra import backward_distances, states_of
+from search.distances.forecasts import require_box_settles, require_walks_meet
 from search.distances.layers import unreached
 from search.domain import Array, Domain, Ranking, Rules
 from search.errors import InputError
@@ -27,6 +28,7 @@ from search.support.progress import Progress
 _SMALL_BOX, _SPARSEST = 2**16, 32  # a larger box is swept while it has at most so many entries a state
 _OUTSIDE = -(2**44)  # the term of a value that the box lacks
 _AT_ONCE = 2**18
+_SOON_FOUND = 2**20  # states; past them, a search first asks whether it can end
 _FIBONACCI = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -46,7 +48,10 @@ def reachable_distances(domain: Domain, threads: int, progress: Progress) -> Rea
     has_box = domain.rules.dtype == np.uint8
     if has_box and domain.unit_costs and (swept := _swept(domain, threads, progress)):
         return swept
-    nodes = backward_distances(domain, progress=progress)
+    nodes = backward_distances(domain, progress=progress, most=_SOON_FOUND)
+    if len(nodes) > _SOON_FOUND:
+        require_walks_meet(domain)
+        nodes = backward_distances(domain, progress=progress)
     parts = [nodes[first : first + _AT_ONCE] for first in range(0, len(nodes), _AT_ONCE)]
     empty, slots = _no_distance(nodes["distance"]), len(nodes) * 4 // 3 + 1
     slot_bytes = slots * (8 * domain.rules.words + empty.itemsize)
@@ -69,8 +74,8 @@ def reachable_distances(domain: Domain, threads: int, progress: Progress) -> Rea
 def _swept(domain: Domain, threads: int, progress: Progress) -> Reached | None:
     """The box begins as the goal's, and grows by the values that a sweep meets outside it."""
     box = _box_of(domain.goals)
-    states = len(domain.goals)
-    while _size(box) <= max(_SMALL_BOX, _SPARSEST * states) and _size(box) < free_megabytes() * MEGABYTE / 4:
+    states, room = len(domain.goals), free_megabytes() * MEGABYTE / 4
+    while _size(box) <= max(_SMALL_BOX, _SPARSEST * states) and _size(box) < room:
         ranking = _box_ranking(domain.rules, box)
         terms, values, radices = ranking.data or ()
         met, goal = box.copy(), int(ranks(domain, ranking, domain.goal[None])[0])
@@ -80,7 +85,10 @@ def _swept(domain: Domain, threads: int, progress: Progress) -> Reached | None:
         distances = sweep(domain, noting, threads=threads, progress=progress)
         if np.array_equal(met, box):
             return Reached(box, distances)
-        box, states = met, int(np.count_nonzero(distances != unreached(distances)))
+        states = int(np.count_nonzero(distances != unreached(distances)))
+        if states > _SOON_FOUND and domain.is_users:  # an abstraction's forgotten cells never change
+            require_box_settles(domain, box.sum(axis=1), states, room)
+        box = met
     return None
 
 

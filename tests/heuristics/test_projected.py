@@ -1,16 +1,20 @@
 """Tables that need no ranking: those of a projection, and exact distances of what is reachable."""
 
 from collections import Counter
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 from heuristics.exact import distance_table, exact, layer_counts
 from heuristics.pdb import pattern_database
+from search.distances.dijkstra import node_bytes
+from search.distances.forecasts import require_walks_meet
 from search.domains.permutation_puzzle import PermutationPuzzle
 from search.domains.puzzle import Puzzle
 from search.domains.tiles import Tiles
 from search.errors import InputError
+from search.support.machine import MEGABYTE
 from tests.heuristics.checks import as_arrays, assert_flags_hold
 from tests.oracle import dijkstra, tile_distances
 
@@ -150,6 +154,32 @@ def test_a_large_group_is_refused_before_any_search():
     generators = {"turn": np.roll(range(40), 1), "swap": [1, 0, *range(2, 40)]}
     with pytest.raises(InputError, match=r"or more states.*give a depth limit"):
         layer_counts(PermutationPuzzle(range(40), generators))
+
+
+def test_a_deep_space_is_refused_once_its_first_cells_show_its_size(monkeypatch):
+    monkeypatch.setattr("search.distances.reachable._SOON_FOUND", 50)
+    monkeypatch.setattr("search.distances.reachable.free_megabytes", lambda: 0.01)
+    with pytest.raises(InputError, match="64 states before 3 of its cells have changed"):
+        layer_counts(hanoi(6))
+    monkeypatch.setattr("search.distances.reachable.free_megabytes", lambda: 0.02)
+    assert sum(count for _, count in layer_counts(hanoi(6))) == 4**6
+
+
+def test_walks_tell_a_space_that_fits_from_one_that_does_not(monkeypatch):
+    for board in (Tiles(3, 3), Tiles(4, 4)):
+        just_enough = 181_440 * node_bytes(board) / MEGABYTE
+        monkeypatch.setattr("search.distances.forecasts.free_megabytes", lambda room=just_enough: room)
+        with pytest.raises(InputError, match="more states than") if board.rows == 4 else nullcontext():
+            require_walks_meet(board)
+
+
+def test_a_table_counts_from_every_goal():
+    class AnyPeg(Puzzle):
+        goals = np.repeat(np.arange(4, dtype=np.uint8)[:, None], 6, axis=1)
+
+    puzzle = hanoi(6)
+    puzzle.__class__ = AnyPeg
+    assert not pattern_database(puzzle, [range(2), range(2, 6)])(puzzle.goals).any()
 
 
 def test_generators_without_inverses():
