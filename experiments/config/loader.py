@@ -1,7 +1,9 @@
 """Hydra's config loader on hstar's search path. It touches no global Hydra, so a Hydra app may use `Lab`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from hydra import version
@@ -16,7 +18,7 @@ from yaml import MarkedYAMLError
 
 from experiments import CONF
 from experiments.config import GROUPS, Group, Source
-from experiments.config.overrides import quoted, top_key
+from experiments.config.overrides import quoted, top_key, unquoted
 from experiments.options import unknown
 from search.errors import InputError
 
@@ -47,16 +49,24 @@ class Loader(ConfigLoaderImpl):
 
     def composed(self, *overrides: str, primary: str | None = None) -> dict[str, Any]:
         """Unresolved, and shared by all who ask for it. Each component is named after its file."""
-        if (primary, overrides) in self._trees:
-            return self._trees[primary, overrides]
+        if (primary, overrides) not in self._trees:
+            if self.source == Source() and all(map(_chooses_our_file, overrides)):
+                tree = _built_in(overrides, tuple(path.stat().st_mtime_ns for path in CONF.rglob("*.yaml")))
+                tree["hydra"]["runtime"]["cwd"] = os.getcwd()
+            else:
+                tree = self._compose(primary or self.primary, overrides)
+            self._trees[primary, overrides] = tree
+        return self._trees[primary, overrides]
+
+    def _compose(self, primary: str, overrides: tuple[str, ...]) -> dict[str, Any]:
         with short_errors():
-            tree: Any = OmegaConf.to_container(self.load_configuration(primary or self.primary, [*overrides]))
+            tree: Any = OmegaConf.to_container(self.load_configuration(primary, [*overrides]))
         for group, name in tree["hydra"]["runtime"]["choices"].items():
             if group in GROUPS and name:
                 self._require_visible(f"{group}/{name}.yaml")
                 if isinstance(tree.get(group), dict) and "_target_" in tree[group]:
                     tree[group] = {"name": name} | tree[group]
-        return self._trees.setdefault((primary, overrides), tree)
+        return tree
 
     def option(self, group: str, name: str) -> Group:
         """The keys of its file. Only one that builds on others needs Hydra's slow composition."""
@@ -73,6 +83,17 @@ class Loader(ConfigLoaderImpl):
         folder = self.source.config_dir
         if folder and (folder / name).exists() and (CONF / name).exists() and not folder.samefile(CONF):
             raise InputError(f"{folder / name} is hidden by hstar's own {name}: give it another name")
+
+
+@cache
+def _built_in(overrides: tuple[str, ...], last_edits: tuple[int, ...]) -> dict[str, Any]:
+    """Composing is slow, so hstar's own files are composed once, until one of them is edited."""
+    return Loader(Source())._compose("config", overrides)
+
+
+def _chooses_our_file(word: str) -> bool:
+    group, _, name = word.partition("=")
+    return group in GROUPS and f"{unquoted(name)}.yaml" in os.listdir(CONF / group)
 
 
 def _is_plain(word: str) -> bool:
