@@ -3,6 +3,7 @@ title: "Five ideas against the baseline"
 notes:
   - The baseline is the small network with squared error, guiding a beam on the 8-puzzle. Each other row changes one part.
   - No model is calibrated, so that all are judged by what they learned.
+baseline: loss=mse search=beam
 steps:
   - out: optimal
     run: solve heuristic=manhattan instances=random:200
