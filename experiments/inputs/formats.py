@@ -14,6 +14,8 @@ from experiments.inputs.text import TITLE_LINES, has_suffix, opened
 from search.domain import Array, Domain
 from search.rounding import equal, overestimates
 
+RANDOM = "random:"  # begins the name of a set that each seed draws anew
+
 
 class Instance(NamedTuple):
     id: str

@@ -11,7 +11,7 @@ import numpy as np
 
 from experiments.config import Config, Group
 from experiments.inputs.domains.boards import implied_board
-from experiments.inputs.formats import Instance, domain_of, format_of, own_format
+from experiments.inputs.formats import RANDOM, Instance, domain_of, format_of, own_format
 from experiments.inputs.lists import column_of, read_instances
 from experiments.inputs.public import SETS, implied_domain, read_public
 from experiments.inputs.text import require_memory
@@ -88,9 +88,9 @@ def _instances(config: Config, domain: Domain) -> InstanceSet:
     name = config.instances or (own and own.instances_key and str(config.domain.get(own.instances_key) or ""))
     if not name:
         raise InputError(f"give state=..., or instances= with a file, random:N, {', '.join(SETS)}")
-    if name.startswith("random:"):
+    if name.startswith(RANDOM):
         domain.recall(Store(config.store).table)
-        items = _random(name.removeprefix("random:"), domain, config.seed)
+        items = _random(name.removeprefix(RANDOM), domain, config.seed)
         name += "".join(f" of {key} {digest(source)[:8]}" for key, source in domain.sources.items())
     elif name in SETS:
         items = _with_optima(read_public(name, domain, config.data_dir), domain)

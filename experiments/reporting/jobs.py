@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from experiments.config.overrides import top_key
-from experiments.storage.identity import RANDOM, Settings, method_of, models_at
+from experiments.inputs.formats import RANDOM
+from experiments.storage.identity import Settings, method_of, models_at
 from experiments.storage.manifests import FORMAT, JOB_SUFFIX, find_gaps, find_runs, throughout
 from heuristics.networks.model import MANIFEST
 from search.support.files import read_manifest

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from experiments.config import read_conf
+from experiments.inputs.formats import RANDOM
 from experiments.reporting import rivals
 from experiments.reporting.choices import Choices, Layout, matches, nothing_named, words_of
 from experiments.reporting.jobs import RunRecord
@@ -19,7 +20,6 @@ from experiments.reporting.output.columns import MEASURES
 from experiments.reporting.provenance import facts
 from experiments.reporting.statistics.measures import of_evaluations, of_searches
 from experiments.reporting.statistics.standings import Standings
-from experiments.storage.identity import RANDOM
 from search.support.files import digest
 
 

@@ -11,6 +11,7 @@ from experiments.cli.command import Command
 from experiments.config import Config, by_key
 from experiments.config.loader import Loader
 from experiments.config.overrides import to_override, top_key
+from experiments.inputs.formats import RANDOM
 from experiments.options import construct
 from experiments.reporting.choices import Choices
 from experiments.stages import report
@@ -76,7 +77,7 @@ def _passed_on(config: Config, step: Step) -> list[str]:
     own = by_key(step.words)
     if "seed" in own:
         keys -= {"seed"}  # the experiment compares seeds
-    if not own.get("instances", "").startswith("random:"):
+    if not own.get("instances", "").startswith(RANDOM):
         keys -= {"instances"}
     if "evaluate" in step.stages and "instances" not in own:
         keys -= {"first"}

@@ -17,7 +17,6 @@ from search.support.provenance import same_code
 from train.run.history import migrated
 
 Settings = dict[str, Any]
-RANDOM = "random:"  # begins the name of a set that each seed draws anew
 _WITHOUT_EFFECT = ("threads", "label")  # on a run's results; a report shows them
 _NOT_OF_METHODS = (*_WITHOUT_EFFECT, "domain", "instances", "seed", "shard")
 

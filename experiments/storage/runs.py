@@ -12,8 +12,9 @@ import yaml
 from experiments.config import Config
 from experiments.config.overrides import escaped
 from experiments.config.resolver import Resolver
+from experiments.inputs.formats import RANDOM
 from experiments.storage.files import folder_name, keep_aside, write_text
-from experiments.storage.identity import RANDOM, Settings, changed_settings
+from experiments.storage.identity import Settings, changed_settings
 from experiments.storage.manifests import FORMAT, SUFFIX, altered_outputs, throughout
 from experiments.storage.store import locked
 from experiments.terminal import say, warn

@@ -1,7 +1,7 @@
 """One job of a sweep, and the record in its folder of how it stands."""
 
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,8 +17,13 @@ from experiments.terminal import warn
 from search.errors import InputError
 from search.support.files import read_manifest, write_json
 
-REPLACING = ("overwrite", "retrain")
+_REPLACING = ("overwrite", "retrain")
 Outcomes = Iterator[tuple["Job", str]]  # each job with why it failed, or nothing
+
+
+def of_the_work(typed: Mapping[str, str]) -> dict[str, str]:
+    """The keys that two commands share if one goes on with the other's work."""
+    return {key: text for key, text in typed.items() if key not in (*_REPLACING, "threads")}
 
 
 @dataclass
@@ -44,8 +49,7 @@ class Job:
         """If a stopped command was to replace this job's results, the same job still does."""
         with suppress(InputError, FileNotFoundError):  # a damaged record holds no work
             record = read_manifest(self.record, FORMAT)
-            both = record["overrides"], self.config.overrides
-            old, new = ({k: v for k, v in each.items() if k not in (*REPLACING, "threads")} for each in both)
+            old, new = of_the_work(record["overrides"]), of_the_work(self.config.overrides)
             if record["status"] == "planned" and old == new and not self._replacing:
                 self.config = replace(self.config, **record.get("replacing", {}))
         self._note("planned", replacing=self._replacing)
@@ -82,7 +86,7 @@ class Job:
 
     @property
     def _replacing(self) -> dict[str, Any]:
-        asked = {key: True for key in REPLACING if getattr(self.config, key)}
+        asked = {key: True for key in _REPLACING if getattr(self.config, key)}
         return asked and asked | {"launch": self.config.launch}
 
     def _note(self, status: str, message: str = "", **more: Any) -> None:

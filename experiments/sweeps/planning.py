@@ -17,12 +17,13 @@ from experiments.config import TRAINING_KEYS, Config, as_words
 from experiments.config.composition import Composer
 from experiments.config.overrides import top_key
 from experiments.config.resolver import resolving
+from experiments.inputs.formats import RANDOM
 from experiments.inputs.instances import load_instances
 from experiments.running import run_stage
 from experiments.stages.catalogue import keys_read_by
 from experiments.storage.files import folder_name
 from experiments.sweeps import grid
-from experiments.sweeps.jobs import REPLACING, Job, Outcomes
+from experiments.sweeps.jobs import Job, Outcomes, of_the_work
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.files import digest
@@ -115,7 +116,7 @@ class Sweep:
         typed, also = self.typed | point, also if "instances" in point else (*also, "instances")
         if len(self.stages) == 1:
             return typed
-        is_random = typed.get("instances", "").startswith("random:")  # and so without optima
+        is_random = typed.get("instances", "").startswith(RANDOM)  # and so without optima
         if stage == "evaluate" and "solve" in self.stages and is_random:
             typed = {key: text for key, text in typed.items() if key not in ("instances", "first")}
         return {key: text for key, text in typed.items() if reads(stage, key) or top_key(key) in also}
@@ -161,7 +162,7 @@ def _require_one_valid(jobs: Sequence[Job]) -> None:
 
 def _words_digest(typed: Mapping[str, str]) -> str:
     """Names a folder, alike for commands that go on with one another's work."""
-    return digest({key: text for key, text in typed.items() if key not in (*REPLACING, "threads")})[:8]
+    return digest(of_the_work(typed))[:8]
 
 
 def _trained_by(training: Job) -> Typed:
