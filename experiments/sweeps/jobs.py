@@ -1,7 +1,7 @@
 """One job of a sweep, and the record in its folder of how it stands."""
 
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,6 @@ from search.errors import InputError
 from search.support.files import read_manifest, write_json
 
 _REPLACING = ("overwrite", "retrain")
-Outcomes = Iterator[tuple["Job", str]]  # each job with why it failed, or nothing
 
 
 def of_the_work(typed: Mapping[str, str]) -> dict[str, str]:
@@ -36,6 +35,7 @@ class Job:
     error: InputError | None = None  # why it cannot run
     training: "Job | None" = None  # the job that makes its model
     runner: Callable[[Config], object] | None = None  # in place of `run_stage`
+    failure: str = ""  # why it failed, once it has
 
     @property
     def record(self) -> Path:
@@ -65,31 +65,27 @@ class Job:
                 return True
         return False
 
-    def run(self, *, jobs_at_once: int) -> str:
-        """Returns why it failed, or nothing."""
+    def run(self, jobs_at_once: int = 1) -> None:
         warn(f"[{self.name}]")
-        config = replace(self.config, jobs_at_once=jobs_at_once)
         try:
-            (self.runner or run_stage)(config)
+            (self.runner or run_stage)(replace(self.config, jobs_at_once=jobs_at_once))
         except Exception as error:
             return self.fail(error)
         self._note("finished")
-        return ""
 
-    def fail(self, error: BaseException) -> str:
+    def fail(self, error: BaseException) -> None:
         kind = "" if isinstance(error, InputError | OSError) else f"{type(error).__name__}: "
-        message = (kind + str(error)).partition("\n")[0] or type(error).__name__
-        warn(f"hstar: the job {self.name} failed: {message}")
-        self._note("failed", message)
+        self.failure = (kind + str(error)).partition("\n")[0] or type(error).__name__
+        warn(f"hstar: the job {self.name} failed: {self.failure}")
+        self._note("failed")
         write_text(self.traceback, "".join(traceback.format_exception(error)))
-        return message
 
     @property
     def _replacing(self) -> dict[str, Any]:
         asked = {key: True for key in _REPLACING if getattr(self.config, key)}
         return asked and asked | {"launch": self.config.launch}
 
-    def _note(self, status: str, message: str = "", **more: Any) -> None:
-        facts = {"format": FORMAT, "stage": self.config.stage, "status": status, "message": message, **more}
-        write_json(self.record, facts | self.config.origin | {"sweep": self.sweep})
+    def _note(self, status: str, **more: Any) -> None:
+        facts = {"format": FORMAT, "stage": self.config.stage, "status": status, "message": self.failure}
+        write_json(self.record, facts | more | self.config.origin | {"sweep": self.sweep})
         self.traceback.unlink(missing_ok=True)

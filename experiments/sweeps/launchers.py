@@ -21,8 +21,8 @@ from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf, LocalQue
 from omegaconf import OmegaConf
 
 from experiments.config.loader import short_errors
-from experiments.sweeps.jobs import Job, Outcomes
-from experiments.sweeps.workers import Start, Worker, run_apart, run_shared
+from experiments.sweeps.jobs import Job
+from experiments.sweeps.workers import Worker, run_apart, run_shared
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.machine import allowed_cores
@@ -54,9 +54,10 @@ def settings_of(files: dict[str, Any]) -> dict[str, Any]:
         return {name: OmegaConf.to_container(part, resolve=True) for name, part in parts.items()}
 
 
-def in_turn(jobs: Sequence[Job], root: Path) -> Outcomes:
+def in_turn(jobs: Sequence[Job], root: Path) -> None:
     """In this process."""
-    return ((job, job.run(jobs_at_once=1)) for job in jobs)
+    for job in jobs:
+        job.run()
 
 
 class Launcher:
@@ -72,44 +73,39 @@ class Launcher:
             raise InputError("submitit needs the signals of Unix; use hydra/launcher=joblib")
         self._most = max(hydra["sweeper"].get("max_batch_size") or 0, 0)  # Hydra takes -1 for no limit
 
-    def __call__(self, jobs: Sequence[Job], root: Path) -> Outcomes:
+    def __call__(self, jobs: Sequence[Job], root: Path) -> None:
         if self._kind == "slurm":
             count = len(jobs)
             if len(jobs := [job for job in jobs if not job.is_up_to_date()]) < count:
                 warn(f"Keeping {count - len(jobs)} of {count} jobs; overwrite=true would submit them again.")
         if self._kind == "basic" or not jobs:
-            yield from in_turn(jobs, root)
-            return
-        threads = max(job.config.threads or self._keys.get("cpus_per_task") or 1 for job in jobs)
+            return in_turn(jobs, root)
+        keys = self._keys.copy()
+        threads = max(job.config.threads or keys.get("cpus_per_task") or 1 for job in jobs)
+        if (logs := keys.get("submitit_folder")) is not None:
+            is_default = logs.endswith("/.submitit/%j")  # which lies in a folder of Hydra's
+            keys["submitit_folder"] = logs = _plain(root) / ".submitit" / "%j" if is_default else Path(logs)
+            warn(f"The output of the {jobs[0].config.stage} jobs goes to {_plain(logs)}")
         with patch.dict(os.environ, PYTHONSAFEPATH="1"):  # or a user's experiments.py would stand in for ours
-            yield from (self._on_slurm if self._kind == "slurm" else self._here)(jobs, threads, root)
+            (self._on_slurm if self._kind == "slurm" else self._here)(jobs, threads, keys)
 
-    def _here(self, jobs: Sequence[Job], threads: int, root: Path) -> Outcomes:
-        n_jobs = self._keys.get("n_jobs", -1)  # in joblib, -1 is all that fit and -2 one fewer
+    def _here(self, jobs: Sequence[Job], threads: int, keys: dict[str, Any]) -> None:
+        n_jobs = keys.get("n_jobs", -1)  # in joblib, -1 is all that fit and -2 one fewer
         fitting = n_jobs if n_jobs > 0 else max(allowed_cores() // threads + min(n_jobs + 1, 0), 1)
         at_once = min(fitting, len(jobs), self._most or fitting)
         os.environ.setdefault("OMP_NUM_THREADS", str(max(allowed_cores() // at_once, 1)))
-        start = _in_processes if self._kind == "joblib" else self._submitter(self._keys, jobs, root)[0]
-        return run_shared(jobs, start, at_once)
+        run_shared(
+            jobs, _in_processes if self._kind == "joblib" else partial(_submit, "local", keys), at_once
+        )
 
-    def _on_slurm(self, jobs: Sequence[Job], threads: int, root: Path) -> Outcomes:
-        keys = self._keys.copy()
+    def _on_slurm(self, jobs: Sequence[Job], threads: int, keys: dict[str, Any]) -> None:
         if not keys["cpus_per_gpu"]:  # sbatch refuses the two together
             keys["cpus_per_task"] = cores = keys["cpus_per_task"] or threads
             os.environ["SRUN_CPUS_PER_TASK"] = str(cores)  # srun 22.05 does not inherit it from sbatch
             os.environ.setdefault("OMP_NUM_THREADS", str(cores))
-        start, logs = self._submitter(keys, jobs, root)
-        size = self._most or _LONGEST_ARRAY
+        start, size = partial(_submit, "slurm", keys), self._most or _LONGEST_ARRAY
         for first in range(0, len(jobs), size):
-            yield from run_apart(jobs[first : first + size], start, logs)
-
-    def _submitter(self, keys: dict[str, Any], jobs: Sequence[Job], root: Path) -> tuple[Start, Path]:
-        """With the folder of its logs. Hydra's default for that lies in a folder of Hydra's."""
-        given = keys["submitit_folder"]
-        of_a_task = _plain(root) / ".submitit" / "%j" if given.endswith("/.submitit/%j") else Path(given)
-        logs = _plain(of_a_task)
-        warn(f"The output of the {jobs[0].config.stage} jobs goes to {logs}")
-        return partial(_submit, self._kind, keys | {"submitit_folder": of_a_task}), logs
+            run_apart(jobs[first : first + size], start, _plain(keys["submitit_folder"]))
 
 
 def _plain(path: Path) -> Path:

@@ -23,7 +23,7 @@ from experiments.running import run_stage
 from experiments.stages.catalogue import keys_read_by
 from experiments.storage.files import folder_name
 from experiments.sweeps import grid
-from experiments.sweeps.jobs import Job, Outcomes, of_the_work
+from experiments.sweeps.jobs import Job, of_the_work
 from experiments.terminal import warn
 from search.errors import InputError
 from search.support.files import digest
@@ -43,8 +43,17 @@ class Sweep:
     def phases(self) -> list[list[Job]]:
         """The jobs of each stage. A chain's report is no job, since it also shows those that failed."""
         points = grid({key: self.composer.values(key, self.typed[key]) for key in self.swept})
-        stages = [stage for stage in self.stages if stage != "report"] or self.stages
-        phases = [self._plan(stage, points) for stage in stages]
+        planned: dict[str, dict[tuple[str, ...], Job]] = {}  # by their stage, and by their words
+        for stage in [stage for stage in self.stages if stage != "report"] or self.stages:
+            own = planned[stage] = {}
+            for point in points:
+                typed, training = self._own(stage, point), None
+                if "train" in planned and reads(stage, "trained") and self._uses_model(stage, typed):
+                    training = planned["train"][as_words(self._own("train", point))]
+                    typed = self._own(stage, point, TRAINING_KEYS) | _trained_by(training)
+                if as_words(typed) not in own:
+                    own[as_words(typed)] = self._job(stage, typed, training)
+        phases = [list(own.values()) for own in planned.values()]
         for jobs in phases:
             if jobs[0].error and len({str(job.error) for job in jobs}) == 1:
                 raise jobs[0].error  # the command is wrong, and not one of its values
@@ -59,8 +68,8 @@ class Sweep:
             raise error
         return [job.config for phase in self.phases for job in phase]
 
-    def run(self, launch: Callable[[Sequence[Job], Path], Outcomes], callbacks: Any = None) -> None:
-        jobs, failures = [job for phase in self.phases for job in phase], dict[Path, tuple[Job, str]]()
+    def run(self, launch: Callable[[Sequence[Job], Path], None], callbacks: Any = None) -> None:
+        jobs = [job for phase in self.phases for job in phase]
         root = Path(os.path.commonpath([job.root for job in jobs]))
         for phase in self.phases[1:]:
             _require_one_valid(phase)
@@ -70,17 +79,16 @@ class Sweep:
         with callbacks.sweeping(root) if callbacks else nullcontext():
             for phase in self.phases:
                 for job in phase:
-                    if job.training and job.training.record in failures:
+                    if job.training and job.training.failure:
                         job.error = InputError(f"the job {job.training.name} made no model")
                     if job.error:
-                        failures[job.record] = job, job.fail(job.error)
-                outcomes = launch([job for job in phase if not job.error], root)
-                failures |= {job.record: (job, why) for job, why in outcomes if why}
+                        job.fail(job.error)
+                launch([job for job in phase if not job.error], root)
+        failures = [f"\n  {job.name}: {job.failure}\n    {job.traceback}" for job in jobs if job.failure]
         with suppress(InputError) if failures else nullcontext():
             self.report(root)
         if failures:
-            lines = (f"\n  {job.name}: {why}\n    {job.traceback}" for job, why in failures.values())
-            raise InputError(f"{len(failures)} of {len(jobs)} jobs failed:{''.join(lines)}")
+            raise InputError(f"{len(failures)} of {len(jobs)} jobs failed:{''.join(failures)}")
         warn(f"{len(jobs)} of {len(jobs)} jobs finished" + f" in {root}" * bool(jobs[0].config.out))
 
     def report(self, root: Path) -> None:
@@ -91,17 +99,6 @@ class Sweep:
                 own["experiment"] = self.composer.values("experiment", self.typed["experiment"])[0]
             own |= {"runs": str(root), "out": str(root), "device": "cpu"}
             run_stage(self.composer.of_words("report", own))
-
-    def _plan(self, stage: str, points: Sequence[Typed]) -> list[Job]:
-        jobs, follows_training = {}, "train" in self.stages[: self.stages.index(stage)]
-        for point in points:
-            typed, training = self._own(stage, point), None
-            if follows_training and reads(stage, "trained") and self._uses_model(stage, typed):
-                training = self._job("train", self._own("train", point))
-                typed = self._own(stage, point, TRAINING_KEYS) | _trained_by(training)
-            if (name := tuple(typed.items())) not in jobs:
-                jobs[name] = replace(self._job(stage, typed), training=training)
-        return list(jobs.values())
 
     def _uses_model(self, stage: str, typed: Typed) -> bool:
         """Whether any of its components, at any depth, would take the model that the chain trains."""
@@ -121,7 +118,7 @@ class Sweep:
             typed = {key: text for key, text in typed.items() if key not in ("instances", "first")}
         return {key: text for key, text in typed.items() if reads(stage, key) or top_key(key) in also}
 
-    def _job(self, stage: str, typed: Typed) -> Job:
+    def _job(self, stage: str, typed: Typed, training: Job | None) -> Job:
         swept = {key: typed[key] for key in self.swept if key in typed}
         name, error = "+".join(key + "=" + text.strip("\"'") for key, text in swept.items()), None
         try:
@@ -136,7 +133,7 @@ class Sweep:
         else:  # the outputs go where those of the same command alone would
             folder = root / "jobs" / folder_name(f"{name}-{_words_digest(typed)}".lstrip("-"))
         title = name if name and len(self.stages) == 1 else f"{stage} {name}".strip()
-        return Job(title, root, folder, replace(config, swept=swept), self.command, error)
+        return Job(title, root, folder, replace(config, swept=swept), self.command, error, training)
 
 
 def reads(stage: str, key: str) -> bool:

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from experiments.storage.files import write_text
-from experiments.sweeps.jobs import Job, Outcomes
+from experiments.sweeps.jobs import Job
 from search.errors import InputError
 
 Start = Callable[[Sequence["Worker"]], list[str]]  # waits for the workers, and says how each ended
@@ -44,7 +44,8 @@ class Worker:
             with suppress(FileNotFoundError):  # another worker has it, or this one had before it was requeued
                 (self.marks / f"{number}.waiting").rename(taken)
             if taken.exists() and not ended.exists():
-                write_text(ended, job.run(jobs_at_once=self.at_once))
+                job.run(self.at_once)
+                write_text(ended, job.failure)
 
     def checkpoint(self) -> object:
         """submitit requeues a task that has this method, when its time is up."""
@@ -60,7 +61,7 @@ class Worker:
         os._exit(1)
 
 
-def run_shared(jobs: Sequence[Job], start: Start, at_once: int) -> Outcomes:
+def run_shared(jobs: Sequence[Job], start: Start, at_once: int) -> None:
     """On this machine. New workers take over if all die."""
     waiting = dict(enumerate(jobs))
     while waiting:
@@ -70,16 +71,16 @@ def run_shared(jobs: Sequence[Job], start: Start, at_once: int) -> Outcomes:
             ends = start(workers)
             takers = {int(mark.stem): int(mark.suffix[1:]) for mark in marks.glob("*.[0-9]*")}
             for number, taker in sorted((takers or dict.fromkeys(waiting, 0)).items()):  # none could start
-                yield _outcome(waiting.pop(number), marks / f"{number}.ended", ends[taker])
+                _collect(waiting.pop(number), marks / f"{number}.ended", ends[taker])
 
 
-def run_apart(jobs: Sequence[Job], start: Start, shared: Path) -> Outcomes:
+def run_apart(jobs: Sequence[Job], start: Start, shared: Path) -> None:
     """A worker for each job, on any machine that sees `shared`. They outlive the command."""
     shared.mkdir(parents=True, exist_ok=True)
     marks = _listed(Path(tempfile.mkdtemp(prefix="marks-", dir=shared)), range(len(jobs)))
     ends = start([Worker(number, {number: job}, marks) for number, job in enumerate(jobs)])
     for number, job in enumerate(jobs):
-        yield _outcome(job, marks / f"{number}.ended", ends[number])
+        _collect(job, marks / f"{number}.ended", ends[number])
     shutil.rmtree(marks)
 
 
@@ -100,9 +101,11 @@ def _gpu_shares(jobs: Sequence[Job], workers: int) -> list[str | None]:
     return [gpus[number % len(gpus)] for number in range(workers)]
 
 
-def _outcome(job: Job, ended: Path, end: str) -> tuple[Job, str]:
+def _collect(job: Job, ended: Path, end: str) -> None:
+    """A worker ran a copy of the job, so its failure is read from the mark."""
     if ended.exists():
-        return job, ended.read_text("utf-8")
-    died = InputError("its process was killed, crashed or could not start")
-    died.add_note(end)
-    return job, job.fail(died)
+        job.failure = ended.read_text("utf-8")
+    else:
+        died = InputError("its process was killed, crashed or could not start")
+        died.add_note(end)
+        job.fail(died)

@@ -211,7 +211,7 @@ def test_ctrl_c_gets_one_line_and_leaves_no_process(start, launcher):
 def test_local_workers_share_out_the_visible_gpus(monkeypatch, tmp_path, device, shares):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
     job, seen = Job("a", tmp_path, tmp_path, compose("solve", [f"device={device}"]), ""), []
-    list(run_shared(3 * [job], lambda workers: [seen.append(each.gpus) or "" for each in workers], 3))
+    run_shared(3 * [job], lambda workers: [seen.append(each.gpus) or "" for each in workers], 3)
     assert seen == shares
 
 
