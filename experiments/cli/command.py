@@ -104,6 +104,8 @@ class Command:
     def run(self) -> None:
         if self._is_launched and not is_ours(self.hydra):
             return hand_over(self._sweep, needs_objective="direction" in self.hydra["sweeper"])
+        if self.typed.get("trained.model", "null") != "null":
+            self._require_model_used()
         callbacks = Callbacks(self.composer, self.typed) if self.hydra["callbacks"] else None
         with patch.dict(os.environ, self.hydra["job"]["env_set"] and settings_of(self.files)["env_set"]):
             if self._is_launched:
@@ -150,3 +152,20 @@ class Command:
             if not any(reads(stage, name) for stage in stages for name in names):
                 users = ", ".join(stage for stage in STAGES if reads(stage, key))
                 raise InputError(f"{','.join(self.stages)} does not use {top_key(key)}, which is for {users}")
+        if "objective" in self.typed and self.hydra["sweeper"]["_target_"].endswith(".BasicSweeper"):
+            raise InputError("objective would have no effect without a sweeper such as hydra/sweeper=optuna")
+
+    def _require_model_used(self) -> None:
+        """By at least one job. A chain that begins by training has its own."""
+        try:
+            if self.stages[0] != "train" and any(map(_takes_model, self.configs())):
+                return
+        except InputError:  # which its job will report
+            return
+        raise InputError("trained.model would have no effect, since no learned heuristic here would take it")
+
+
+def _takes_model(config: Config) -> bool:
+    mark = "<trained.model>"
+    with resolving(replace(config, trained=config.trained | {"model": mark})) as resolver:
+        return mark in repr(resolver.for_stage())

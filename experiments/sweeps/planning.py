@@ -13,19 +13,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from experiments.config import TRAINING_KEYS, Config, as_words
 from experiments.config.composition import Composer
 from experiments.config.overrides import top_key
 from experiments.config.resolver import resolving
 from experiments.inputs.formats import RANDOM
-from experiments.inputs.instances import load_instances
+from experiments.inputs.instances import InstanceSet, load_instances
 from experiments.running import run_stage
 from experiments.stages.catalogue import keys_read_by
 from experiments.storage.files import folder_name
 from experiments.sweeps import grid
 from experiments.sweeps.jobs import Job, of_the_work
 from experiments.terminal import warn
+from search.component import Component
+from search.domain import Array, Domain
 from search.errors import InputError
+from search.expansion import inspect, to_rows
+from search.heuristic import Heuristic
 from search.support.files import digest
 
 Typed = dict[str, str]
@@ -148,13 +154,29 @@ def _require_one_valid(jobs: Sequence[Job]) -> None:
         try:
             with resolving(config) as resolver:
                 resolver.for_stage()
-                if config.stage == "solve" or (config.stage == "evaluate" and config.instances):
+                if config.stage == "solve":
+                    _try_search(resolver["search"], resolver.domain, load_instances(config, resolver.domain))
+                elif config.stage == "evaluate" and config.instances:
                     load_instances(config, resolver.domain)
             return
         except InputError as error:
             errors.append(error)
     if errors:
         raise errors[0]
+
+
+def _try_search(search: Component, domain: Domain, instances: InstanceSet) -> None:
+    """hstar's searches check their keys first, and end at once at a start that is called a dead end."""
+    if search.is_users or not search.takes("heuristic"):
+        return
+    domain, items = instances.by_domain(domain)[0]
+
+    def h(states: Array) -> Array:
+        goals, _ = inspect(domain, to_rows(domain, states))
+        return np.where(goals, 0, np.inf)
+
+    stand_in = Heuristic("none", domain, function=h, admissible=True, consistent=True, action_values=h)
+    search.mapped(lambda _: stand_in, Component).bind(domain=domain, heuristic=stand_in)(start=items[0].state)
 
 
 def _words_digest(typed: Mapping[str, str]) -> str:

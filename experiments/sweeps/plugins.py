@@ -66,7 +66,9 @@ class Callbacks(callbacks.Callbacks):
 def hand_over(sweep: Sweep, needs_objective: bool) -> None:
     """To a sweeper or launcher that hstar does not run itself. Each of its jobs is a whole chain."""
     composer, fixed = sweep.composer, {k: text for k, text in sweep.typed.items() if k not in sweep.swept}
-    config, words = composer.of_words(sweep.stages[0], fixed), composer.overrides(fixed)
+    config = composer.of_words(sweep.stages[0], fixed)
+    fixed.pop("objective", None)  # or the command that a job records could not be run alone
+    words = composer.overrides(fixed)
     if needs_objective and not config.objective:
         raise InputError("this sweeper needs a figure to minimise, such as objective=generated")
     for key, text in ((key, sweep.typed[key]) for key in sweep.swept):
@@ -77,22 +79,23 @@ def hand_over(sweep: Sweep, needs_objective: bool) -> None:
     chain = replace(sweep, stages=[name for name in sweep.stages if name != "report"], typed=fixed)
     try:
         with short_errors():
-            Hydra("hstar", composer).multirun(composer.primary, partial(_trial, chain), words)
+            Hydra("hstar", composer).multirun(
+                composer.primary, partial(_trial, chain, config.objective), words
+            )
     except ValueError as error:  # as which a sweeper passes on what a trial raised
         raise InputError(str(error)) from error
     sweep.report(Path(config.out or ""))
 
 
-def _trial(whole: Sweep, _: DictConfig) -> float | None:
+def _trial(whole: Sweep, objective: str | None, _: DictConfig) -> float | None:
     """Returns the `objective` of its last stage, which is infinite where instances are left unsolved."""
     given = by_key(word.lstrip("+") for word in HydraConfig.get().overrides.task)
     point = {key: text for key, text in given.items() if key not in whole.typed}
     (sweep := replace(whole, typed=whole.typed | point, swept=list(point))).run(in_turn)
-    jobs = sweep.phases[-1]
-    if not (name := jobs[0].config.objective):
+    if not objective:
         return None
-    stage = jobs[0].config.stage
-    figures = [read_manifest(job.folder / (stage + SUFFIX), FORMAT).get("figures", {}) for job in jobs]
-    if name not in figures[0]:
-        raise unknown(f"objective of {stage}", name, figures[0])
-    return fmean(float("inf") if each[name] is None else each[name] for each in figures)
+    manifests = (job.folder / (job.config.stage + SUFFIX) for job in sweep.phases[-1])
+    figures = [read_manifest(path, FORMAT).get("figures", {}) for path in manifests]
+    if objective not in figures[0]:
+        raise unknown(f"objective of {sweep.stages[-1]}", objective, figures[0])
+    return fmean(float("inf") if each[objective] is None else each[objective] for each in figures)

@@ -183,6 +183,7 @@ def test_another_sweeper_minimises_a_figure_under_another_launcher(process, tabl
     best = process(*command, "objective=generated").partition("best ")[2].splitlines()[0]
     rows = {row["search.weight"]: float(row["generated"]) for row in table("o/summary.csv")}
     assert float(best.split()[0]) == rows["3"] < rows["1"] and "search.weight=3" in best
+    assert "objective" not in manifest("o/search.weight=3")["command"]  # which alone would be refused
 
 
 def test_info_and_completion(process, hstar, capsys, monkeypatch):

@@ -268,7 +268,11 @@ for seed in range(2):
 
 
 @pytest.mark.parametrize(
-    "slip", ["search.widht=3", "heuristic.modle=a", "instances=none.csv", "trained.modle=a"]
+    "slip",
+    [
+        *("search.widht=3", "heuristic.modle=a", "instances=none.csv", "trained.modle=a", "trained.model=a"),
+        *("search.width=-3", "search.batch_size=0", "search=focal search.weight=0.5", "search.prune=all"),
+    ],
 )
 def test_a_slip_in_a_later_stage_stops_a_chain_before_it_trains(attempt, slip):
     outcome = attempt(f"train,solve -m {TINY} seed=0,1 train.steps=1 instances=random:1 retrain=true {slip}")

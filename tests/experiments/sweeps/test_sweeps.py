@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from experiments import CONF
 from experiments.stages.catalogue import STAGES
 from experiments.storage.manifests import find_gaps, find_runs
 from heuristics.networks.model import MANIFEST
@@ -155,6 +156,31 @@ def test_a_chain_trains_each_model_once_and_solves_with_it(hstar, attempt, table
     assert refused.err.partition("6 of 10 jobs failed")[2].count("made no model") == 4
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "-m heuristic=manhattan,learned",
+        "heuristic=max heuristic.parts=[zero,learned]",
+        "heuristic=manhattan search.guide=learned",
+    ],
+)
+def test_a_named_model_may_be_for_one_job_or_one_part(hstar, monkeypatch, keys):
+    configs = []
+    for module in ("sweeps.jobs", "cli.command"):
+        monkeypatch.setattr(f"experiments.{module}.run_stage", configs.append)
+    hstar(f"solve trained.model=m instances=random:1 {keys}")
+    assert {config.trained["model"] for config in configs} == {"m"}
+
+
+@pytest.mark.parametrize("state", ["1,2,3,4,5,6,7,8,0", "8,6,7,2,5,4,3,0,1", "2,1,3,4,5,6,7,8,0"])
+def test_the_check_of_a_chain_passes_every_search_with_its_defaults(hstar, monkeypatch, state):
+    monkeypatch.setattr("experiments.sweeps.jobs.run_stage", (configs := []).append)
+    names = [file.stem for file in CONF.glob("search/*.yaml")]
+    for name in names:
+        hstar(f"distances,solve search={name} state={state}")
+    assert [config.search["name"] for config in configs[1::2]] == names
+
+
 def test_a_seed_gives_the_same_tables_and_costs_at_any_threads(hstar, table):
     hstar("solve -m heuristic=pdb instances=random:5 threads=1,3 store=store${threads}")
     one, three = (
@@ -180,6 +206,13 @@ def test_a_seed_gives_the_same_tables_and_costs_at_any_threads(hstar, table):
         ("hydra.lancher.x=1", "hydra.lancher.x"),
         ("hydra/launcher=joblib hydra.launcher.timeout=9", "limits.seconds"),
         ("label=${search.colour}", "'search.colour' not found"),
+        ("-m seed=0,1 objective=cost", "objective would have no effect"),
+        ("trained.model=m", "trained.model would have no effect"),
+        (
+            "-m heuristic=learned seed=0,1 heuristic.model=. trained.model=m",
+            "trained.model would have no effect",
+        ),
+        ("trained.model=m search.gide=learned", "did you mean search.guide?"),
         ("--config-dir nowhere", "nowhere is not a folder"),
     ],
 )
