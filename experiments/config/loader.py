@@ -42,9 +42,8 @@ class Loader(ConfigLoaderImpl):
     def load_configuration(  # type: ignore[override]
         self, config_name: str | None, overrides: list[str], run_mode: RunMode = RunMode.RUN, **keys: Any
     ) -> DictConfig:
-        """A key need not be in the config yet, since it may be what chooses its group's option."""
-        if run_mode == RunMode.RUN:
-            overrides = ["++" * _is_plain(word) + word for word in overrides]
+        if run_mode == RunMode.RUN:  # otherwise a sweeper would have the ++ in the names of its parameters
+            overrides = list(map(forced, overrides))
         return super().load_configuration(config_name, overrides, run_mode, **keys)
 
     def composed(self, *overrides: str, primary: str | None = None) -> dict[str, Any]:
@@ -96,8 +95,10 @@ def _chooses_our_file(word: str) -> bool:
     return group in GROUPS and f"{unquoted(name)}.yaml" in os.listdir(CONF / group)
 
 
-def _is_plain(word: str) -> bool:
-    return word[0] not in "+~" and word.partition("=")[0] not in GROUPS and top_key(word) != "hydra"
+def forced(word: str) -> str:
+    """With `++`. A key need not be in the config yet, since it may be what chooses its group's option."""
+    is_plain = word[0] not in "+~" and word.partition("=")[0] not in GROUPS and top_key(word) != "hydra"
+    return "++" * is_plain + word
 
 
 @contextmanager

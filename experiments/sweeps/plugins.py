@@ -16,7 +16,7 @@ from omegaconf import DictConfig
 
 from experiments.config import Config, by_key
 from experiments.config.composition import Composer
-from experiments.config.loader import short_errors
+from experiments.config.loader import forced, short_errors
 from experiments.config.overrides import escaped, is_text, quoted
 from experiments.options import unknown
 from experiments.running import run_stage
@@ -68,7 +68,7 @@ def hand_over(sweep: Sweep, needs_objective: bool) -> None:
     composer, fixed = sweep.composer, {k: text for k, text in sweep.typed.items() if k not in sweep.swept}
     config = composer.of_words(sweep.stages[0], fixed)
     fixed.pop("objective", None)  # or the command that a job records could not be run alone
-    words = composer.overrides(fixed)
+    words = list(map(forced, composer.overrides(fixed)))
     if needs_objective and not config.objective:
         raise InputError("this sweeper needs a figure to minimise, such as objective=generated")
     for key, text in ((key, sweep.typed[key]) for key in sweep.swept):

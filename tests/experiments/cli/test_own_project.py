@@ -178,7 +178,8 @@ def test_callbacks_hear_of_runs_and_jobs(process):
 
 def test_another_sweeper_minimises_a_figure_under_another_launcher(process, table):
     keys = "heuristic=manhattan instances=random:5 hydra/sweeper=least hydra/launcher=elsewhere out=o"
-    command = ["-m", "experiments.cli", "solve,report", "-m", "search.weight=1,3", *keys.split()]
+    keys += " search.weight=1,3 search.batch_size=1"  # of an option that they choose
+    command = ["-m", "experiments.cli", "solve,report", "-m", *keys.split()]
     assert "needs a figure to minimise" in process(*command, status=1)
     best = process(*command, "objective=generated").partition("best ")[2].splitlines()[0]
     rows = {row["search.weight"]: float(row["generated"]) for row in table("o/summary.csv")}
