@@ -10,6 +10,7 @@ import pandas as pd
 
 from experiments.inputs.formats import at_optimum, refuted
 from experiments.reporting.statistics import intervals
+from experiments.reporting.statistics.shares import share
 from experiments.reporting.statistics.spread import PLACE
 from search.domain import Array
 from search.result import Status
@@ -18,7 +19,7 @@ CAUSES = [str(status) for status in Status if status != Status.SOLVED]
 # The least that is recorded. A start at the goal has less, and no logarithm.
 EFFORTS = {"generated": 1, "expanded": 1, "seconds": 1e-6}
 _OF_ALL: dict[str, intervals.Kind] = {
-    **dict.fromkeys(("solved_rate", "optimal_rate"), intervals.share),
+    **dict.fromkeys(("solved_rate", "optimal_rate"), share),
     **dict.fromkeys(("mean_h", "cut_cost", "cut_gap"), intervals.amount),
 }
 _OF_SOLVED: dict[str, intervals.Kind] = {

@@ -1,7 +1,7 @@
 """The kinds of 95% confidence interval. Each stays within what its measure can be.
 
 Each function takes a `Design` and a value for each of its rows, and gives an `Estimate` for each method.
-Where all values are equal there is no spread to go by, and only a share has an interval.
+Where all values are equal there is no spread to go by, and no interval. Shares have their own module.
 tests/experiments/reporting/simulation.py measures how often each kind covers the truth.
 """
 
@@ -11,14 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from experiments.reporting.statistics.spread import Design, Spread, t_quantile
+from experiments.reporting.statistics.spread import Design, Spread
 from search.domain import Array
 
-_Z = t_quantile(1e9)
 # How far a long tail lengthens an interval. They are fitted by simulation, to tails as long as those of IDA*.
 _PER_ERROR, _PER_SKEW, _LONGEST_TAIL = 2.5, 1.0, 3.0
-# The same for rare failures. Below `_FEW_FAILURES`, seeds that differ in them mostly do so by chance.
-_PER_SEED_ERROR, _PER_HIDDEN_ERROR, _FEW_FAILURES = 7.0, 2.0, 5
 
 
 class Estimate(NamedTuple):
@@ -70,39 +67,6 @@ def amount(design: Design, values: Array, least: float = 0.0) -> Estimate:
 
 def geometric(design: Design, logarithms: Array) -> Estimate:
     return mean(design, logarithms).mapped(np.exp)
-
-
-@np.errstate(all="ignore")
-def share(design: Design, values: Array) -> Estimate:
-    """Of values that are 0 or 1: Wilson's interval, for as many independent trials as would give the same
-    spread (Korn and Graubard).
-
-    Rare failures may come from a few bad seeds, and a sample that lacks those shows too few failures and too
-    little spread. So the end towards 50% moves out with the seeds' relative error, and with the error that
-    the instances' noise could hide. That fades with more seeds, as their t nears the normal's.
-    Wilson's end next to 0 or 1 is too close after a single failure, so that end is Agresti and Coull's.
-    """
-    spread = design.spread(values)
-    found, variance = spread.mean, spread.mean * (1 - spread.mean)
-    rarer = np.minimum(found, 1 - found)
-    failures, independent = rarer * spread.values, rarer * np.sqrt(spread.values * spread.instances)
-    per_trial = (spread.half_width / spread.t) ** 2 * (1 - 1 / spread.instances) / variance
-    per_trial = np.fmax(per_trial, 1 / spread.values)
-
-    def wilson(stretch: Array | float) -> tuple[Array, Array]:
-        """Its centre and its trials. One more failure is counted on which all seeds agree, since a few say
-        little of how far they do."""
-        trials = (independent + 1) / (independent * per_trial * stretch**2 + 1 / spread.instances)
-        return (found * trials + _Z**2 / 2) / (trials + _Z**2), trials
-
-    error = (_PER_SEED_ERROR * spread.seed_error + _PER_HIDDEN_ERROR * spread.over_instances**0.5) / rarer
-    weight = (1 - 2 * rarer) ** 2 * failures / (failures + _FEW_FAILURES) * (spread.seed_t / _Z - 1)
-    side = np.where(found > 0.5, 1, -1)
-    centre, trials = wilson(1 + np.nan_to_num(weight * error))
-    inner = centre - side * _Z * np.sqrt(trials * variance + _Z**2 / 4) / (trials + _Z**2)
-    centre, trials = wilson(1)
-    outer = centre + side * _Z * np.sqrt(centre * (1 - centre) / (trials + _Z**2))
-    return Estimate(found, *np.clip(np.sort([inner, outer], axis=0), 0, 1))
 
 
 def rate(design: Design, values: Array, least: float = 0.0) -> Estimate:

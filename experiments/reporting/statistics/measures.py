@@ -17,6 +17,7 @@ from experiments.measuring.quality import BY_DISTANCE, BY_INSTANCE, QUALITY
 from experiments.reporting.jobs import RunRecord
 from experiments.reporting.methods import Method
 from experiments.reporting.statistics import effort, intervals
+from experiments.reporting.statistics.shares import share
 from experiments.reporting.statistics.spread import PLACE
 from experiments.storage.results import JOURNAL, RESULTS, read_rows
 from search.errors import InputError
@@ -65,9 +66,7 @@ def of_evaluations(methods: list[Method]) -> Measured:
     if all((job.folder / BY_INSTANCE).exists() for _, job in done):
         listed = _numbers(done, BY_INSTANCE)
         listed["instance"] = pd.factorize(listed["state"])[0]
-        kinds = {
-            n: intervals.share if n.endswith("_rate") else intervals.amount for n in names if n in listed
-        }
+        kinds = {n: share if n.endswith("_rate") else intervals.amount for n in names if n in listed}
         over_both = intervals.estimated(listed, kinds, len(methods))
         summary[over_both.columns], values = over_both, listed[[*PLACE, *kinds]]
     summary = summary.assign(

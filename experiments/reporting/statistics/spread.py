@@ -8,6 +8,7 @@ Student's t for its own number of draws (Banerjee's rule), since one t for both 
 Everything is computed for all methods at once. NaN is a missing value.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -105,6 +106,17 @@ class Design:
             np.nan_to_num(cubes / squares**1.5),
         )
 
+    @np.errstate(all="ignore")
+    def among_seeds(self, values: Array, score: Callable[[Array, Array], Array]) -> Array:
+        """The variance of `score`, which is given the sum and the number of each seed's values."""
+        seed = self._seed[self._cell]
+        sums, sizes = np.bincount(seed, np.nan_to_num(values)), np.bincount(seed, ~np.isnan(values))
+        scores, method = score(sums, sizes)[sizes > 0], self._of_seed[sizes > 0]
+        seeds = np.bincount(method, minlength=self.count)
+        return self._total(method, (scores - (self._total(method, scores) / seeds)[method]) ** 2) / (
+            seeds - 1
+        )
+
     def _total(self, method: Array, values: Array) -> Array:
         return np.bincount(method, values, self.count).astype(float)
 
@@ -122,8 +134,16 @@ def _owners(groups: Array, owner: Array) -> Array:
 
 
 def t_quantiles(freedom: Array) -> Array:
+    return _for_each(t_quantile, freedom)
+
+
+def variance_factors(freedom: Array) -> Array:
+    return _for_each(variance_factor, freedom)
+
+
+def _for_each(function: Callable[[float], float], freedom: Array) -> Array:
     distinct, places = np.unique(freedom, return_inverse=True)
-    return np.array([t_quantile(each) for each in distinct.tolist()])[places]
+    return np.array([function(each) for each in distinct.tolist()])[places]
 
 
 @cache
@@ -136,5 +156,23 @@ def t_quantile(freedom: float) -> float:
     if not freedom >= 1:
         return np.nan
     angles = np.linspace(0, min(np.pi / 2, 10 / freedom**0.5), 10_001)
-    density = np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)
-    return float(freedom**0.5 * np.tan(np.interp(LEVEL, density.cumsum() / density.sum(), angles[1:])))
+    angle = _quantile(angles, lambda a: np.cos(a) ** (freedom - 1), LEVEL)
+    return float(freedom**0.5 * np.tan(angle))
+
+
+@cache
+def variance_factor(freedom: float) -> float:
+    """The upper end of the interval of a variance, over its estimate: `freedom` / a chi-squared."""
+    if not freedom >= 1:
+        return np.nan
+    ratios = np.linspace(
+        0, 1 + 7 / freedom**0.5, 10_001
+    )  # of the sample's standard deviation to the true one
+    return (
+        _quantile(ratios, lambda r: np.exp(freedom * (np.log(r) + (1 - r**2) / 2)) / r, (1 - LEVEL) / 2) ** -2
+    )
+
+
+def _quantile(grid: Array, density: Callable[[Array], Array], level: float) -> float:
+    masses = density((grid[1:] + grid[:-1]) / 2)
+    return float(np.interp(level, masses.cumsum() / masses.sum(), grid[1:]))

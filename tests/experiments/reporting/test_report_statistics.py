@@ -1,6 +1,6 @@
 """Against printed tables of Student's t, the standard library's statistics, and simulation."""
 
-from math import exp, log, sqrt
+from math import comb, exp, log, sqrt
 from pathlib import Path
 from statistics import fmean, geometric_mean, median, stdev
 
@@ -11,7 +11,8 @@ import pytest
 from experiments.reporting.plots.curves import coverage
 from experiments.reporting.statistics import intervals
 from experiments.reporting.statistics.pairs import NOBODY, Pairing
-from experiments.reporting.statistics.spread import Design, t_quantile
+from experiments.reporting.statistics.shares import share
+from experiments.reporting.statistics.spread import Design, t_quantile, variance_factor
 from tests.experiments.fake_runs import fake_run
 from tests.experiments.reporting.simulation import judged, simulate
 
@@ -40,8 +41,10 @@ def paired(hstar, table):
     return paired
 
 
-def test_t_quantiles():
+def test_quantiles():
     assert {freedom: t_quantile(freedom) for freedom in T} == pytest.approx(T, rel=1e-6)
+    chi_squared = {1: 0.000982069, 2: 0.0506356, 9: 2.70039, 100: 74.2219}
+    assert {n: n / variance_factor(n) for n in chi_squared} == pytest.approx(chi_squared, rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +54,7 @@ def test_t_quantiles():
         (1, 200, "instances", True),
         (3, 10, "both", True),
         (3, 30, "seeds", False),
+        (5, 10, "seeds", True),
         (5, 30, "instances", True),
         (5, 30, "both", False),
         (5, 100, "seeds", False),
@@ -60,8 +64,7 @@ def test_t_quantiles():
 def test_intervals_cover_the_truth_and_are_not_much_wider(seeds, instances, sources, fixed_set):
     outcomes = simulate(seeds, instances, sources, fixed_set=fixed_set, trials=1500)
     assert min(outcome.coverage for outcome in outcomes.values()) >= 0.93, outcomes
-    for name, (_, excess) in outcomes.items() if seeds >= 5 else ():
-        assert excess <= (1.4 if name == "share of 96%" else 1.3), name  # which rests on a few failures
+    assert seeds < 5 or max(outcome.excess for outcome in outcomes.values()) <= 1.3, outcomes
 
 
 @pytest.mark.parametrize("their_seeds", [[0], [0, 1, 2, 3, 4], [5, 6, 7]])
@@ -90,14 +93,31 @@ def test_intervals_cover_the_truth_when_seeds_have_unequal_counts():
     assert judged(found, 0).coverage == pytest.approx(0.95, abs=0.012)
 
 
-def test_with_one_seed_a_share_has_wilsons_interval():
-    """Newcombe (1998), Table I: 81 of 263, 0 of 20 and 1 of 29. Next to 0, ours is the wider."""
-    sizes, counts = [263, 20, 29], [81, 0, 1]
-    values = np.concatenate([np.arange(size) < count for size, count in zip(sizes, counts, strict=True)])
-    method = np.repeat(range(3), sizes)
-    _, low, high = intervals.share(Design(method, 0 * method, np.arange(len(values)), 3), 1.0 * values)
-    assert high == pytest.approx([0.3662, 0.1611, 0.1718], abs=1e-4)
-    assert low == pytest.approx([0.2553, 0, 0], abs=2e-4)
+def shares(ones, size):
+    """`ones` has a row for each method: how many of the same `size` instances each seed gets right."""
+    method, seed, instance = np.indices((*np.shape(ones), size)).reshape(3, -1)
+    return share(Design(method, seed, instance, len(ones)), 1.0 * (instance < np.array(ones)[method, seed]))
+
+
+def test_with_one_seed_a_share_has_wilsons_interval_with_a_continuity_correction():
+    """Newcombe (1998), Table I."""
+    found = [np.ravel(shares([[ones]], size)[1:]) for ones, size in [(81, 263), (0, 20), (1, 29)]]
+    assert np.ravel(found) == pytest.approx([0.2535, 0.3682, 0, 0.2005, 0.0018, 0.1963], abs=1e-4)
+
+
+@pytest.mark.parametrize("size", [10, 13, 25, 100])
+def test_with_one_seed_every_share_is_covered(size):
+    """By the binomial distribution itself."""
+    ones, truths = np.arange(size + 1), np.linspace(0, 1, 1001)[1:-1, None]
+    _, low, high = shares(ones[:, None], size)
+    chances = [float(comb(size, k)) for k in ones] * truths**ones * (1 - truths) ** (size - ones)
+    assert (chances * (low <= truths) * (truths <= high)).sum(axis=1).min() > 0.945
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 10])
+def test_a_failure_never_raises_the_lower_end_of_a_share(seeds):
+    value, low, high = shares([[10 - failures] + [10] * (seeds - 1) for failures in range(11)], 10)
+    assert (np.diff(low) < 0).all() and (low < value).all() and (value <= high).all() and high.max() == 1
 
 
 def test_an_interval_stays_within_what_is_possible_and_is_never_a_point(hstar, table):
@@ -107,7 +127,7 @@ def test_an_interval_stays_within_what_is_possible_and_is_never_a_point(hstar, t
         fake_run(f"rough {seed}", "rough", outcomes, count=10, seed=seed)
     hstar("report")
     exact, rough = sorted(table("runs/summary.csv"), key=lambda row: row["label"])
-    assert numbers(exact, "optimal_rate_low", "optimal_rate_high") == [0.72246720, 1]
+    assert numbers(exact, "optimal_rate_low", "optimal_rate_high") == [0.6554628, 1]
     assert (exact["generated"], exact["generated_ci"]) == ("1105", "")
     assert 0 < float(rough["optimal_rate_low"]) < 0.95 < float(rough["optimal_rate_high"]) <= 1
     assert float(rough["generated_low"]) > 0 and float(rough["cost_ratio_low"]) >= 1
