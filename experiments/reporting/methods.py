@@ -19,6 +19,11 @@ class Method(NamedTuple):
     def jobs(self) -> list[RunRecord]:
         return [job for run in self.runs for job in run]
 
+    @property
+    def label(self) -> str | None:
+        """The one that the user gave it."""
+        return self.jobs[0].manifest["settings"].get("label")
+
 
 def group(jobs: list[RunRecord]) -> list[Method]:
     """A given label sets runs apart, and so do their threads if those were swept. Neither ever joins any."""

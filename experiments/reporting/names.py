@@ -51,8 +51,8 @@ def named(methods: list[Method], root: Path) -> Names:
 
 
 def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]]:
-    """The values of the keys that were swept or typed for training, and those keys that a reader needs:
-    each swept one whose values differ, and then each key of training that tells further rows apart."""
+    """The values of the keys that were swept or typed or that tell recipes apart, and the keys that a
+    reader needs: each swept one that varies, and each of training that tells apart what labels do not."""
     jobs = [job for method in methods for job in method.jobs]
     swept = dict.fromkeys(key for job in jobs for key in job.manifest.get("swept", ()))
     recipes = [training_keys(method.jobs[0].manifest) for method in methods]
@@ -61,11 +61,13 @@ def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]
         key for recipe in recipes for key in recipe if not key.endswith(("_code_", "_target_"))
     )
     kinds = [method.jobs[0].manifest["heuristic"] or "" for method in methods]
+    labels = [method.label or "" for method in methods]
     chosen: dict[str, list[str]] = {}
     listed: dict[str, list[str]] = {}
 
-    def told_apart(*more: list[str]) -> int:
-        return len(set(zip(kinds, *(v for k, v in chosen.items() if k not in _SOURCES), *more, strict=True)))
+    def adds(texts: list[str], known: dict[str, list[str]], *names: list[str]) -> bool:
+        before = list(zip(kinds, *names, *(v for k, v in known.items() if k not in _SOURCES), strict=True))
+        return len(set(zip(before, texts, strict=True))) > len(set(before))
 
     for key in (
         *swept,
@@ -77,9 +79,10 @@ def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]
             _text(recipe[key]) if key in recipe else _merged((_value(job, key) for job in method.jobs), root)
             for method, recipe in zip(methods, recipes, strict=True)
         ]
-        if _varies(pd.Series(texts), pd.Series(kinds)) and (key in swept or told_apart(texts) > told_apart()):
+        varies = _varies(pd.Series(texts), pd.Series(kinds))
+        if varies and (key in swept or adds(texts, chosen, labels)):
             chosen[key] = texts
-        if key in typed or key in chosen:
+        if key in typed or key in chosen or (varies and adds(texts, listed)):
             listed[key] = texts
     return pd.DataFrame(listed, index=range(len(methods))), list(chosen)
 

@@ -30,9 +30,12 @@ def described(names: pd.DataFrame, keys: list[str], methods: list[Method], layou
     rows: list[dict[Any, Any]] = _without_shared_limits(names).to_dict("records")
     own, others = [key for key in keys if not is_of_setting(key)], list(filter(is_of_setting, keys))
     searches_differ, contents = names["short_search"].nunique() > 1, dict[Any, str]()
+    variants = names[["short_label", *own]].drop_duplicates()["short_label"].value_counts()
     for row, method in sorted(zip(rows, methods, strict=True), key=lambda pair: not _has_begun(pair[1])):
         search = layout.renamed(row["short_search"]) * searches_differ
-        row["rival"] = with_details(layout.renamed(row["short_label"]), phrase("", row, own, layout))
+        is_named = method.label and variants[row["short_label"]] == 1
+        details = "" if is_named else phrase("", row, own, layout)
+        row["rival"] = with_details(layout.renamed(row["short_label"]), details)
         row["setting"] = phrase(search, row, others, layout)
         shown = row["short_search"], *(row[key] for key in others)
         content = digest([method.jobs[0].method.get(name) for name in _OF_SETTINGS[:2]])

@@ -145,6 +145,21 @@ def test_a_label_joins_no_methods(summary):
     assert summary("seeds_used", "generated") == [["2", "110.5"], ["2", "10.5"]]
 
 
+def test_a_label_stands_for_the_recipe_that_it_names(summary, markdown_tables):
+    def run(label, loss, width):
+        name, recipe = f"{loss}{width}", {"loss": loss, "model.width": width}
+        fake_run(name, label, [(4, 4, width)], **with_model(name, 0, recipe, label=label))
+
+    run("plain", "mse", 128)
+    run("robust", "huber", 64)
+    assert summary("label", "loss") == [["plain", "mse"], ["robust", "huber"]]
+    assert markdown_tables()["In brief"][0][:2] == ["Heuristic", "Solved"]
+    run("robust", "huber", 32)
+    summary()
+    assert markdown_tables()["Paired with the baseline plain"][0][:2] == ["Heuristic", "Model width"]
+    assert "robust (model width 32)" in Path("runs/report.md").read_text()
+
+
 def test_stopped_runs_do_not_flatter_a_method(summary):
     outcomes = [(4, 4, 1), (6, 6, 1), (25, 25, 1), (30, 30, 1)]
     for seed in range(3):
