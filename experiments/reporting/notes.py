@@ -11,7 +11,7 @@ from experiments.reporting.sections import Section
 from search.support.provenance import same_code
 
 _MOST_NOTES = 5  # of one kind
-_MARKS = "Bold is the best{}, and † marks a tie for that: a paired 95% interval that includes no difference."
+_MARKS = "Bold is the best{}, and † marks a tie: the 95% interval of the paired difference includes zero."
 _WHOLE_SET = "Published rows of the whole set are means over other instances, and do not compare with ours."
 _UNBOUNDED = "A method has no gap if the lower bound of one of its instances is 0."
 _REFUTED = "The listed optimum is wrong, and is not used, where a solution or a bound refutes it: id {}."

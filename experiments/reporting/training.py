@@ -127,8 +127,10 @@ def _learning_curves(recipes: Mapping[str, list[_Training]], palette: Palette, f
                 steps, values.min(axis=0), values.max(axis=0), color=style["color"], alpha=0.2, lw=0
             )
     panels.finish(y_range=(0, np.inf))
-    caption = "Learning curves: the mean over seeds, in a band from the least seed to the greatest."
-    return caption + left_out(len(names), len(recipes))
+    bands = ": the mean over seeds, in a band from the least seed to the greatest"
+    return f"Learning curves{bands * any(len(recipes[name]) > 1 for name in names)}." + left_out(
+        len(names), len(recipes)
+    )
 
 
 def aligned(curves: Sequence["pd.Series[float]"]) -> tuple[Any, Any]:

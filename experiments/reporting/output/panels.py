@@ -21,7 +21,8 @@ from experiments.reporting.output.markup import one_line
 _LEFT, _RIGHT, _BETWEEN, _BELOW = 0.5, 0.1, 0.17, 0.32
 _LINE, _LETTER, _HANDLE = 0.125, 0.056, 0.42  # of a legend or a title
 _NARROW_LETTER, _DIGIT = 0.052, 0.062
-_LABEL_PLACES = ((1, -1), (1, 1), (-1, -1), (-1, 1))  # beside a point, in the order of choice
+_LABEL_PLACES = ((1, 0), (-1, 0), (1, -1), (1, 1), (-1, -1), (-1, 1))  # beside a point, the best first
+_MARKER, _ASIDE = 0.05, (0.04, 0)  # the size of a marker, and the way from its middle to its label
 _MOST_LINES = 2  # of one text
 
 
@@ -43,7 +44,7 @@ class Panels:
         self._labels: list[tuple[Axes, str, tuple[float, float], str]] = []
 
     def label(self, axes: Axes, text: str, point: tuple[float, float], colour: str) -> None:
-        """Beside the point, unless other labels leave no room."""
+        """Beside the point, unless there is no room, or it could be taken for that of another point."""
         self._labels.append((axes, text, point, colour))
 
     def finish(self, *, y_range: tuple[float, float] | None = None, is_square: bool = False) -> None:
@@ -125,24 +126,35 @@ class Panels:
             self._figure.text(0.01, middle / whole, _cut(text, whole), rotation=90, ha="left", va="center")
 
     def _place_labels(self) -> None:
-        taken: list[Bbox] = []
-        for axes, text, point, colour in self._labels:
-            at = axes.transData.transform(point) / self._figure.dpi
-            size = np.array([_NARROW_LETTER * len(text), 0.075])
-            for side in _LABEL_PLACES:
-                middle = at + side * (size / 2 + (0.03, 0))
-                box = Bbox([middle - size / 2, middle + size / 2])
-                if box.x1 < WIDTH and not box.count_overlaps(taken):
-                    style: dict[str, Any] = {"fontsize": 6, "color": colour, "ha": "center", "va": "center"}
-                    self._figure.text(
-                        middle[0], middle[1], text, transform=self._figure.dpi_scale_trans, **style
-                    )
-                    taken.append(box)
-                    break
+        """Each covers no marker and no other label, and as few lines as it can."""
+        inches = self._figure.dpi_scale_trans.inverted()
+        points = np.array([(axes.transData + inches).transform(point) for axes, _, point, _ in self._labels])
+        texts, taken = np.array([text for _, text, _, _ in self._labels]), list[Bbox]()
+        for (axes, text, _, colour), at in zip(self._labels, points, strict=True):
+            if (np.hypot(*(points[texts != text] - at).T) < _MARKER).any():
+                continue
+            paths = [(axes.transData + inches).transform_path(line.get_path()) for line in axes.lines]
+            marks = [p.vertices for p, line in zip(paths, axes.lines, strict=True) if line.get_gid()]
+            half = np.array([_NARROW_LETTER * len(text), 0.075]) / 2
+            middles = (at + side * (half + _ASIDE) for side in _LABEL_PLACES)
+            boxes = [
+                box
+                for box in (Bbox([middle - half, middle + half]) for middle in middles)
+                if box.x0 > axes.bbox.x0 / self._figure.dpi and box.x1 < WIDTH
+                if not box.count_overlaps(taken)
+                and not box.padded(_MARKER / 2).count_contains(np.vstack(marks))
+            ]
+            if boxes:
+                taken.append(min(boxes, key=lambda box: sum(p.intersects_bbox(box, False) for p in paths)))
+                style: dict[str, Any] = {"fontsize": 6, "color": colour, "ha": "center", "va": "center"}
+                x, y = taken[-1].get_points().mean(axis=0)
+                self._figure.text(x, y, text, transform=self._figure.dpi_scale_trans, **style)
 
 
 def _logarithmic(low: float, high: float, most: int) -> tuple[tuple[float, float], list[float]]:
     """The limits, and at most `most` ticks."""
+    if 1.05 < high / low < 4:  # round multiples of a power of ten would be too few
+        return _linear(low, high, max(most - 1, 2), None)
     first, last = log10(low), log10(high)
     margin = max(0.05 * (last - first), (1 - (last - first)) / 2)
     limits, powers = (10 ** (first - margin), 10 ** (last + margin)), range(floor(first) - 1, ceil(last) + 1)

@@ -1,12 +1,10 @@
 """Figures with a curve for each method."""
 
-from math import ceil
-
 import numpy as np
 from matplotlib.figure import Figure
 
 from experiments.reporting.output.panels import Panels
-from experiments.reporting.plots.lines import Palette, plan
+from experiments.reporting.plots.lines import Palette, plan, time_unit
 from experiments.reporting.sections import Section
 from experiments.reporting.statistics.anytime import curves
 from experiments.reporting.statistics.effort import EFFORTS
@@ -15,25 +13,29 @@ from search.result import Status
 
 _MOST_POINTS = 400  # of a curve
 _MARKERS = 6  # on a curve
-_LIMITS = {"seconds": ("time", "seconds of search"), "expanded": ("expansions", "nodes expanded")}
+_MOST_BANDS = 3  # in a panel. More would blend into one
+_LIMITS = {"seconds": ("time", "{} of search"), "expanded": ("expansions", "nodes expanded")}
 
 
 def h_by_distance(section: Section, palette: Palette, figure: Figure) -> str:
     drawn = plan(section, palette)
     panels, ends = (
-        Panels(figure, drawn.titles, x="true distance", y="h"),
+        Panels(figure, drawn.titles, x="true distance", y="mean h"),
         section.rows["distance"].agg(["min", "max"]),
     )
+    has_bands = len(drawn.lines) <= _MOST_BANDS * len(drawn.titles)
     for line, own in drawn.each(section.rows):
         axes = panels.axes[line.panel]
-        axes.plot(own["distance"], own["mean_h"], markevery=ceil(len(own) / _MARKERS), **line.style)
-        axes.fill_between(
-            own["distance"], own["min_h"], own["max_h"], color=line.style["color"], alpha=0.08, lw=0
-        )
+        axes.plot(own["distance"], own["mean_h"], markevery=line.marked(len(own), _MARKERS), **line.style)
+        if has_bands:
+            axes.fill_between(
+                own["distance"], own["min_h"], own["max_h"], color=line.style["color"], alpha=0.15, lw=0
+            )
     for axes in panels.axes:
         axes.plot(ends, ends, color="0.6", linewidth=0.7, gid="h = true distance", zorder=1)
     panels.finish()
-    return "Mean h at each true distance. The bands reach from the least h to the greatest." + drawn.remark
+    bands = " The bands reach from the least h to the greatest." * has_bands
+    return f"Mean h at each true distance.{bands}{drawn.remark}"
 
 
 def nodes_by_depth(section: Section, palette: Palette, figure: Figure) -> str | None:
@@ -48,7 +50,7 @@ def nodes_by_depth(section: Section, palette: Palette, figure: Figure) -> str | 
     for line, own in drawn.each(points[["method", "generated"]].assign(depth=depth)):
         if len(means := own.groupby("depth")["generated"].mean()):
             panels.axes[line.panel].plot(
-                means.index, means, markevery=ceil(len(means) / _MARKERS), **line.style
+                means.index, means, markevery=line.marked(len(means), _MARKERS), **line.style
             )
     panels.finish()
     return "Mean nodes generated against the depth of the instance." + drawn.remark
@@ -57,19 +59,20 @@ def nodes_by_depth(section: Section, palette: Palette, figure: Figure) -> str | 
 def coverage_by(effort: str, section: Section, palette: Palette, figure: Figure) -> str | None:
     """A method that solved none lies along the bottom."""
     rows, drawn = section.rows, plan(section, palette)
-    spent = rows[effort].clip(lower=EFFORTS[effort])
+    unit, scale = time_unit(rows[effort]) if effort == "seconds" else ("", 1)
+    spent = rows[effort].clip(lower=EFFORTS[effort]) * scale
     solved = rows[["method"]].assign(spent=spent)[rows["status"] == Status.SOLVED]
     if rows["instance"].nunique() < 2 or solved.empty:
         return None
     name, label = _LIMITS[effort]
-    panels = Panels(figure, drawn.titles, x=f"{label}, for each instance", y="% solved", log="x")
+    panels = Panels(figure, drawn.titles, x=f"{label.format(unit)}, for each instance", y="% solved", log="x")
     for line, own in drawn.each(solved):
         limits, shares = coverage(own["spent"].to_numpy(), section.summary["attempted"][line.method])
         x, y = (
             [limits.min(initial=spent.max()) if len(own) else spent.min(), *limits, spent.max()],
             [0, *shares],
         )
-        marked = sorted({*np.linspace(0, len(limits), 4).astype(int)[1:].tolist()})
+        marked = [place + 1 for place in line.marked(len(limits), _MARKERS // 2)] or [0]
         panels.axes[line.panel].step(x, [*y, y[-1]], where="post", markevery=marked, **line.style)
     panels.axes[0].update_datalim([(spent.max(), 100)])
     panels.finish(y_range=(0, 100))
@@ -92,10 +95,11 @@ def cost_by_time(section: Section, palette: Palette, figure: Figure) -> str | No
     means = curves(section.rows[section.rows["method"].isin([line.method for line in drawn.lines])])
     if len(means) < 2:
         return None
-    panels = Panels(figure, drawn.titles, x="seconds of search", y="mean cost", log="x")
+    unit, scale = time_unit(means["seconds"])
+    panels = Panels(figure, drawn.titles, x=f"{unit} of search", y="mean cost", log="x")
     for line, own in drawn.each(means):
         if len(own):
-            axes, seconds = panels.axes[line.panel], own["seconds"].clip(lower=EFFORTS["seconds"])
+            axes, seconds = panels.axes[line.panel], own["seconds"].clip(lower=EFFORTS["seconds"]) * scale
             axes.step(seconds, own["cost"], where="post", markevery=[0, -1], **line.style)
             axes.step(seconds, own["lower_bound"], where="post", color=line.style["color"], linewidth=0.5)
     panels.finish()

@@ -19,6 +19,13 @@ class Line(NamedTuple):
     panel: int
     method: int
     style: dict[str, Any]  # for `plot`. Its `gid` is its legend
+    turn: float  # from 0 to 1, and another for each line of a panel
+
+    def marked(self, points: int, markers: int) -> list[int]:
+        """The points that get a marker. Lines take turns, so that those that coincide all show."""
+        return sorted(
+            {int((place + self.turn) * points / markers) for place in range(markers * (points > 0))}
+        )
 
 
 class Plan(NamedTuple):
@@ -44,7 +51,8 @@ def plan(section: Section, palette: Palette) -> Plan:
     lines = []
     for place, own in enumerate(panels):
         own = own.loc[spaced(list(own.index), MOST_LINES)]
-        lines += [Line(place, *pair) for pair in zip(own.index, styles(own, "setting", palette), strict=True)]
+        looks = enumerate(zip(own.index, styles(own, "setting", palette), strict=True))
+        lines += [Line(place, method, style, (n + 0.5) / len(own)) for n, (method, style) in looks]
     titles = [own["setting"].iloc[0] * is_split if len(own) else "" for own in panels]
     return Plan(titles, lines, left_out(len(lines), len(methods)))
 
@@ -67,6 +75,11 @@ def spaced(items: Sequence[T], most: int) -> list[T]:
     """At most `most`, from the first to the last."""
     places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
     return [items[place] for place in places]
+
+
+def time_unit(seconds: "pd.Series[float]") -> tuple[str, int]:
+    """Its name, and how many make a second."""
+    return ("milliseconds", 1000) if seconds.max() < 1 else ("seconds", 1)
 
 
 def left_out(drawn: int, count: int) -> str:

@@ -9,13 +9,20 @@ from matplotlib.figure import Figure
 
 from experiments.reporting.output.figures import line_style
 from experiments.reporting.output.panels import Panels
-from experiments.reporting.plots.lines import MOST_LINES, MOST_PANELS, Palette, left_out, spaced, styles
+from experiments.reporting.plots.lines import (
+    MOST_LINES,
+    MOST_PANELS,
+    Palette,
+    left_out,
+    spaced,
+    styles,
+    time_unit,
+)
 from experiments.reporting.rivals import is_of_setting, phrase
 from experiments.reporting.sections import Section
 from experiments.reporting.statistics.effort import EFFORTS
 from search.result import Status
 
-_EFFORTS = {"generated": "mean nodes generated", "seconds": "mean seconds"}
 _MOST_LABELLED = 4  # points of a line with their value beside them
 _MOST_DOTS = 1000  # in a panel
 
@@ -37,16 +44,19 @@ def quality_by_effort(section: Section, palette: Palette, figure: Figure) -> str
     methods = methods.assign(rest=rest, x=pd.to_numeric(methods[along]) if along else methods.index)
     is_split = len(section.contests) > 1 and methods["rest"].nunique() <= MOST_PANELS
     rows = [own for _, own in methods.groupby("rest", sort=False)] if is_split else [methods]
-    titles = [own["rest"].iloc[0] * is_split for own in rows for _ in _EFFORTS]
+    unit, per_second = time_unit(pd.Series([*methods["seconds"], *(each.get("seconds") for each in theirs)]))
+    efforts = {"generated": 1, "seconds": per_second}
+    titles = [own["rest"].iloc[0] * is_split for own in rows for _ in efforts]
     label = "% optimal" if measure == "optimal_rate" else "mean cost"
-    panels, drawn = Panels(figure, titles, x=list(_EFFORTS.values()), y=label, log="x"), 0
+    panels, drawn = Panels(figure, titles, x=["mean nodes generated", f"mean {unit}"], y=label, log="x"), 0
     for place, own in enumerate(rows):
         lines = spaced([line for _, line in own.groupby(["rival", "rest"], sort=False)], MOST_LINES)
         drawn += sum(map(len, lines))
-        for axes, effort in zip(panels.axes[2 * place :], _EFFORTS, strict=False):
+        for axes, (effort, scale) in zip(panels.axes[2 * place :], efforts.items(), strict=False):
             firsts = pd.concat(line.head(1) for line in lines)
             for line, style in zip(lines, styles(firsts, "rest", palette), strict=True):
-                _joined(panels, axes, line.sort_values("x"), effort, measure, along, style)
+                spent = line[effort].clip(lower=EFFORTS[effort]) * scale
+                _joined(panels, axes, line.assign(spent=spent).sort_values("x"), measure, along, style)
             for number, other in enumerate(theirs):
                 style = line_style(number) | {
                     "color": "0.4",
@@ -55,7 +65,9 @@ def quality_by_effort(section: Section, palette: Palette, figure: Figure) -> str
                     "markersize": 4,
                 }
                 name = f"{other['label']}: {other['search_label']} (published)"
-                axes.plot(other.get(effort, np.nan), other[measure] * _scale(measure), gid=name, **style)
+                axes.plot(
+                    other.get(effort, np.nan) * scale, other[measure] * _scale(measure), gid=name, **style
+                )
     panels.finish(y_range=(0, 100) if measure == "optimal_rate" else None)
     remarks = {
         f" A line joins the values of {layout.key_name(along or '')}, written beside its points.": along,
@@ -81,12 +93,13 @@ def _scale(measure: str) -> int:
 
 
 def _joined(
-    panels: Panels, axes: Axes, line: pd.DataFrame, effort: str, measure: str, along: str | None, style: Any
+    panels: Panels, axes: Axes, line: pd.DataFrame, measure: str, along: str | None, style: Any
 ) -> None:
-    x = line[effort].clip(lower=EFFORTS[effort]).to_numpy()
+    x = line["spent"].to_numpy()
     y, low, high = (line[measure + end].to_numpy() * _scale(measure) for end in ("", "_low", "_high"))
     axes.plot(x, y, **style | ({} if len(line) > 1 else {"linestyle": "", "markersize": 4}))
-    axes.vlines(x, low, high, color=style["color"], linewidth=0.6, alpha=0.6)
+    for bar in zip(np.c_[x, x], np.c_[low, high], strict=True):
+        axes.plot(*bar, "_-", color=style["color"], linewidth=0.5, markeredgewidth=0.5, alpha=0.6, zorder=1)
     if along and len(line) > 1 and (np.ptp(np.log(x)) > 0.1 or np.ptp(y) > 0):
         for place in spaced(range(len(line)), _MOST_LABELLED):
             panels.label(axes, line[along].iloc[place], (x[place], y[place]), style["color"])
@@ -132,8 +145,9 @@ def two_by_instance(section: Section, palette: Palette, figure: Figure) -> str |
         axes.plot((0, 1), (0, 1), transform=axes.transAxes, color="0.5", linewidth=0.6, zorder=1)
     panels.finish(is_square=True)
     return (
-        f"Nodes generated on each instance, as a geometric mean over seeds. "
-        f"Below the diagonal, {names[0]} needs fewer."
+        "Nodes generated on each instance"
+        + ", as a geometric mean over seeds" * bool(rows.groupby("method")["draw"].nunique().max() > 1)
+        + f". Below the diagonal, {names[0]} needs fewer."
         + " A cross at the edge is an instance that one of them did not solve."
         * (not np.isfinite(logs).all())
     )

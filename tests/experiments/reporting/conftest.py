@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
 
 from tests.experiments.fake_runs import fake_run
 
@@ -28,6 +29,14 @@ def sweep(hstar):
             facts["admissible"] = heuristic != "learned"
             settings = {"search": {"weight": weight, "batch_size": size}}
             fake_run(f"{heuristic} {weight} {size}", heuristic, outcomes, settings=settings, **facts)
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """Those that a report draws. No file is rendered."""
+    drawn = {}
+    monkeypatch.setattr(Figure, "savefig", lambda self, *_, **__: drawn.setdefault(id(self), self))
+    return drawn.values()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from tests.oracle import tile_distances
 ANYTIME = "solve heuristic=manhattan search=anytime search.weight=5 instances=random:6 out=runs/o"
 
 
-def test_a_limit_leaves_a_solution_that_the_summary_and_the_report_show(hstar, table):
+def test_a_limit_leaves_a_solution_that_the_summary_and_the_report_show(hstar, table, figures):
     Path("set.txt").write_text("8 6 7 2 5 4 3 0 1\n6 4 7 8 5 0 3 2 1\n")
     out = hstar(f"{ANYTIME} limits.nodes=3000".replace("random:6", "set.txt"))
     rows = table("runs/o/results.csv")
@@ -28,7 +28,7 @@ def test_a_limit_leaves_a_solution_that_the_summary_and_the_report_show(hstar, t
     )
 
 
-def test_results_without_the_column_report_and_resume(hstar, table):
+def test_results_without_the_column_report_and_resume(hstar, table, figures):
     hstar(ANYTIME)
     older = [{k: v for k, v in row.items() if k != "improvements"} for row in table("runs/o/results.csv")]
     write_csv(Path("runs/o/results.csv"), older[:2])

@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 from matplotlib.text import Text
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -82,14 +81,6 @@ def test_the_latex_compiles_and_reads_as_typed(hstar):
         assert set(legible) <= set(compiled(name, "-layout").split())
 
 
-@pytest.fixture
-def figures(monkeypatch):
-    """Those that a report draws. No file is rendered."""
-    drawn = {}
-    monkeypatch.setattr(Figure, "savefig", lambda self, *_, **__: drawn.setdefault(id(self), self))
-    return drawn.values()
-
-
 def test_a_heuristic_has_one_colour_and_its_own_look_in_grey(sweep, hstar, figures):
     for label in ("pdb", "zero"):
         fake_run(label, label, [(4, 4, 10), (5, 5, 20), (None, 1, 30)][label == "zero" :], domain="another")
@@ -107,14 +98,24 @@ def test_a_heuristic_has_one_colour_and_its_own_look_in_grey(sweep, hstar, figur
             "weight 1, batch size 100",
         ]
     assert [axes.get_title() for axes in quality.axes[::2]] == ["batch size 1", "batch size 100"]
+    times = [line.get_xdata()[0] for line in quality.axes[1].lines if line.get_gid() == "pdb"]
+    assert times == pytest.approx([2.665]) and "mean seconds" in [text.get_text() for text in quality.texts]
     assert scatter.axes[0].lines[0].get_xydata()[:2].round().tolist() == [[100, 25], [137, 34]]
 
 
-def test_no_text_is_small_or_cut_off_at_the_width_of_a_column(sweep, hstar, figures):
+def test_no_text_is_small_or_on_a_point_or_cut_off_at_the_width_of_a_column(sweep, hstar, figures):
     hstar("report threads=1", f"table.names.pdb={'a long name ' * 6}")
     for figure in figures:
         FigureCanvasAgg(figure).draw()
         assert figure.get_figwidth() <= 3.3
+        marks = [
+            axes.transData.transform(line.get_xydata())
+            for axes in figure.axes
+            for line in axes.lines
+            if line.get_gid()
+        ]
+        boxes = [text.get_window_extent() for text in figure.texts]
+        assert not any(box.count_contains(points) for box in boxes for points in marks)
         ticks = [text for axes in figure.axes for text in axes.get_xticklabels() if axes.xaxis.get_visible()]
         titles = [axes.title for axes in figure.axes]
         for text in (
@@ -129,18 +130,28 @@ def test_no_text_is_small_or_cut_off_at_the_width_of_a_column(sweep, hstar, figu
             )
 
 
+def test_short_times_are_drawn_in_milliseconds(hstar, figures):
+    for label, nodes in [("a", 10), ("b", 30)]:
+        fake_run(label, label, [(4, 4, nodes), (5, 5, 2 * nodes)], count=2)
+    hstar("report threads=1")
+    _, quality, coverage, *_ = figures
+    for figure, ends in [(quality, [150, 450]), (coverage, [600, 600])]:
+        found = sorted(line.get_xdata()[-1] for line in figure.axes[-1].lines if line.get_gid())
+        assert found == pytest.approx(ends) and any("milliseconds" in t.get_text() for t in figure.texts)
+
+
 def test_learning_curves_have_a_band_over_the_seeds(hstar, figures, markdown_tables):
-    tiny = "domain=puzzle8 model.width=128 model.hidden=8 model.batch_size=64 threads=1"
-    hstar(f"train,report -m {tiny} seed=0,1 train.steps=100,200 out=runs")
+    tiny = "model.width=128 model.hidden=16 model.batch_size=512 model.calibrate=false threads=1"
+    hstar(f"train,report -m {tiny} seed=0,1 train.steps=10,20 out=runs")
     ends = [
         EventAccumulator(str(folder)).Reload().Scalars("validation/mean_absolute_error")[-1].value
-        for folder in Path("runs").glob("*steps=200")
+        for folder in Path("runs").glob("*steps=20")
     ]
     [errors, _] = next(iter(figures)).axes
-    line = next(line for line in errors.lines if line.get_gid() == "learned (train steps 200)")
-    assert line.get_xydata()[-1] == pytest.approx([200, sum(ends) / 2])
+    line = next(line for line in errors.lines if line.get_gid() == "learned (train steps 20)")
+    assert line.get_xydata()[-1] == pytest.approx([20, sum(ends) / 2])
     band = errors.collections[errors.lines.index(line)].get_paths()[0].vertices
-    assert sorted(set(band[band[:, 0] == 200, 1])) == pytest.approx(sorted(ends))
+    assert sorted(set(band[band[:, 0] == 20, 1])) == pytest.approx(sorted(ends))
     assert [row[1] for row in markdown_tables()["Training: 3x3 tiles (blank_last)"]] == ["Seeds", "2", "2"]
 
 

@@ -161,12 +161,13 @@ def test_a_damaged_number_is_named(attempt):
 
 
 def test_a_report_ends_in_a_job_that_ignores_sigterm(hstar):
-    """As one under submitit does. Two tables are drawn by two processes."""
-    hstar("solve -m heuristic=manhattan instances=random:2,random:3 out=o")
+    """As one under submitit does. Two tables are made by two processes."""
+    for name in ("first", "second"):
+        fake_run(name, "A", [(4, 4, 10)], count=1, instances=name)
     subprocess.run(
-        [sys.executable, "-m", "experiments.cli", "report", "runs=o", "threads=2"],
+        [sys.executable, "-m", "experiments.cli", "report", "runs=runs", "threads=2"],
         preexec_fn=lambda: signal.signal(signal.SIGTERM, signal.SIG_IGN),
         check=True,
         timeout=120,
     )
-    assert "random:3" in Path("o/report.md").read_text()
+    assert "second" in Path("runs/report.md").read_text()
