@@ -16,6 +16,7 @@ from matplotlib.transforms import Bbox
 
 from experiments.reporting.output.figures import WIDTH
 from experiments.reporting.output.markup import one_line
+from search.domain import Array
 
 # In inches.
 _LEFT, _RIGHT, _BETWEEN, _BELOW = 0.5, 0.1, 0.17, 0.32
@@ -54,15 +55,17 @@ class Panels:
             [self.axes[n::columns] for n in range(columns)] if isinstance(self._x, list) else [self.axes]
         )
         by_row = [[axes] for axes in self.axes] if isinstance(self._y, list) else [self.axes]
-        for name, groups in (("x", by_column), ("y", by_row)):
-            for alike in groups:
-                self._scale(alike, name, "xy" if is_square else name, y_range if name == "y" else None)
+        scales = [  # all are found first, since the lines of a grid count as data
+            (alike, name, _ends(alike, "xy" if is_square else name))
+            for name, groups in (("x", by_column), ("y", by_row))
+            for alike in groups
+        ]
+        for alike, name, ends in scales:
+            self._scale(alike, name, ends, y_range if name == "y" else None)
         self._place(self._legend(), is_square)
         self._place_labels()
 
-    def _scale(self, alike: list[Axes], name: str, over: str, possible: tuple[float, float] | None) -> None:
-        ends = np.array([getattr(axes.dataLim, f"interval{each}") for axes in alike for each in over])
-        ends = ends[np.isfinite(ends)] if np.isfinite(ends).any() else np.ones(1)
+    def _scale(self, alike: list[Axes], name: str, ends: Array, possible: tuple[float, float] | None) -> None:
         most = 5 if self._columns > 1 else 6
         if name == "x":  # as many as leave room for their text
             longest = max(len(_number(float(f"{end:.1g}"))) for end in (ends.min(), ends.max()))
@@ -149,6 +152,12 @@ class Panels:
                 style: dict[str, Any] = {"fontsize": 6, "color": colour, "ha": "center", "va": "center"}
                 x, y = taken[-1].get_points().mean(axis=0)
                 self._figure.text(x, y, text, transform=self._figure.dpi_scale_trans, **style)
+
+
+def _ends(alike: list[Axes], over: str) -> Array:
+    """Of the data along those axes."""
+    ends = np.array([getattr(axes.dataLim, f"interval{each}") for axes in alike for each in over])
+    return ends[np.isfinite(ends)] if np.isfinite(ends).any() else np.ones(1)
 
 
 def _logarithmic(low: float, high: float, most: int) -> tuple[tuple[float, float], list[float]]:

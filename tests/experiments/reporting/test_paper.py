@@ -140,6 +140,14 @@ def test_short_times_are_drawn_in_milliseconds(hstar, figures):
         assert found == pytest.approx(ends) and any("milliseconds" in t.get_text() for t in figure.texts)
 
 
+def test_the_diagonal_of_a_scatter_is_where_both_are_equal(hstar, figures):
+    for label in "ab":  # a tick falls just outside them
+        fake_run(label, label, [(4, 4, 1050), (5, 5, 90_000)], count=2)
+    hstar("report threads=1")
+    [axes] = list(figures)[-1].axes
+    assert axes.get_xlim() == axes.get_ylim()
+
+
 def test_learning_curves_have_a_band_over_the_seeds(hstar, figures, markdown_tables):
     tiny = "model.width=128 model.hidden=16 model.batch_size=512 model.calibrate=false threads=1"
     hstar(f"train,report -m {tiny} seed=0,1 train.steps=10,20 out=runs")
