@@ -129,20 +129,24 @@ class Searches:
         search_width: int | None = None,
         walk_length: int | None = None,
         actions: int = 0,
+        search_length: int | None = None,
     ) -> None:
-        require_positive("sampler", search_width=search_width, walk_length=walk_length)
+        require_positive(
+            "sampler", search_width=search_width, walk_length=walk_length, search_length=search_length
+        )
         search_width = search_width or TargetSettings.search_width
         self.domain, self.rng, self.width, self.actions = domain, rng, search_width, actions
         self.length, searches = walk_length or domain.walk_length, -(-count // search_width)
         self.beams = start_beams(self._scrambles(searches), np.arange(searches))
-        self.ages = rng.integers(self.length, size=searches)  # spread, so that they never end together
+        self.most_moves = search_length or self.length
+        self.ages = rng.integers(self.most_moves, size=searches)  # spread, so that they never end together
 
     def draw(self, heuristic: Heuristic, walks: Array | None = None) -> Batch:
         """Take every beam one layer on, and restart those that ended: most of them on one of the `walks`."""
         domain, rng, layer = self.domain, self.rng, self.beams
         backups, beams = advance(domain, heuristic, layer, self.width, self.actions)
         self.ages += 1
-        ended = (self.ages > self.length) | (np.bincount(beams.search, minlength=len(self.ages)) == 0)
+        ended = (self.ages > self.most_moves) | (np.bincount(beams.search, minlength=len(self.ages)) == 0)
         ended[layer.search[inspect(domain, layer.rows)[0]]] = True
         self.ages[ended] = 0
         starts = to_rows(domain, domain.random_states(int(ended.sum()), rng))
@@ -177,6 +181,7 @@ class Mixture:
         curriculum: bool = False,
         actions: int = 0,
         log: Log = lambda name, value: None,
+        search_length: int | None = None,
     ) -> None:
         search_share = TargetSettings.search_share if search_share is None else search_share
         if not 0 <= search_share < 1:
@@ -185,7 +190,7 @@ class Mixture:
         search_width = search_width or TargetSettings.search_width
         searched = int(count * search_share / search_width) * search_width
         self.walks = Walks(domain, count - searched, rng, walk_length, curriculum, log)
-        self.searches = Searches(domain, searched, rng, search_width, walk_length, actions)
+        self.searches = Searches(domain, searched, rng, search_width, walk_length, actions, search_length)
         self.only_walks = not search_share
 
     def draw(self, heuristic: Heuristic) -> Batch:

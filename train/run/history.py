@@ -23,6 +23,7 @@ _FIXED_THEN = {
     "sampler": "mixture",
     "sampler._target_": "train.Mixture",
     **dict.fromkeys(("sampler.search_share", "sampler.search_width", "sampler.walk_length")),
+    "sampler.search_length": None,
     "sampler.curriculum": False,
     "loss": "mse",
     "loss._target_": "train.mse",

@@ -75,8 +75,10 @@ class SmallModule(nn.Module):
             yield
 
     def after_round(self, states: Tensor) -> None:
-        """Keep the weights in the compiled network's range, and the inputs and products centred."""
+        """Keep the weights tied and in the compiled network's range, and the inputs and products centred."""
         if self.mirror is not None:
+            self._symmetrise(weights := list(self.parameters()))  # an optimiser may treat twins unequally
+            torch._foreach_mul_(weights, 0.5)
             states = torch.from_numpy(np.concatenate([states.numpy(), self.mirror(states.numpy())]))
         self.centring.observe(states.numpy())
         self.first.clamp_(-self.largest_weight, self.largest_weight)
