@@ -98,9 +98,20 @@ def atomic_add(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer = address(context, builder, signature.args[0], args[0], args[1])
-        return builder.atomic_rmw("add", pointer, args[2], "monotonic")
+        return builder.atomic_rmw("add", pointer, args[2], "acq_rel")
 
     return array.dtype(array, types.intp, array.dtype), build
+
+
+@intrinsic
+def compare_and_swap(typing: Any, array: Any, index: Any, old: Any, new: Any) -> Any:
+    """Indivisibly, write the int64 `new` if `array[index]` is `old`. Returns whether it was."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        outcome = builder.cmpxchg(_word(context, builder, signature, args), *args[2:], "acq_rel", "acquire")
+        return builder.extract_value(outcome, 1)
+
+    return types.boolean(array, types.intp, types.int64, types.int64), build
 
 
 @intrinsic

@@ -1,6 +1,6 @@
 """Drives batched weighted A*: threads evaluate its large batches, and full memory is used again."""
 
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from search.algorithms.best_first.engine import Engine
 from search.algorithms.best_first.forgetting import forget
@@ -23,8 +23,7 @@ class BatchedEngine(Engine):
         # A Python function holds the GIL, and may not be safe in threads.
         if estimator is None or (threads == 1 and len(batch.rows) < _LONG):
             return self.to_the_end()
-        with ThreadPoolExecutor(threads) as pool:
-            self._shared = SharedEvaluation(estimator, self.search.evaluations[0], batch, pool, threads)
+        with closing(SharedEvaluation(estimator, self.search.evaluations[0], batch, threads)) as self._shared:
             self.progress["deferring"] = True
             return self.to_the_end()
 
@@ -37,12 +36,10 @@ class BatchedEngine(Engine):
         return super().lower_bound(status) if self._bound is None else self._bound
 
     def _step(self, size: int, pause: int) -> int:
-        if self._shared is None:
-            return super()._step(size, pause)
-        with self._shared.helping():
-            outcome = super()._step(size, pause)
-            done = self._shared.finish(lambda: self.run.limit_reached(0)) if outcome == EVALUATE else 0
-        self._skip(self.search.evaluations[0].values[done : self.progress["fresh"]])
+        outcome = super()._step(size, pause)
+        if self._shared is not None and outcome == EVALUATE:
+            done = self._shared.finish(lambda: self.run.limit_reached(0))
+            self._skip(self.search.evaluations[0].values[done : self.progress["fresh"]])
         return outcome
 
     def _make_room(self) -> bool:

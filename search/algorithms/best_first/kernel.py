@@ -24,8 +24,9 @@ from search.structures.node_table import NodeTable, table_hooks
 from search.structures.packing import packing
 
 FINISHED, PAUSED, FULL, EVALUATE, IMPROVED = range(5)  # why the kernel returned
-# The marks of a batch, for the threads that evaluate it. They write CLAIMED, so it has its own cache line.
-READY, WHOLE, CLAIMED, BATCH_MARKS = 16, 17, 32, 48
+# The marks for the threads that evaluate batches. They count the rows of all batches, and this one begins at
+# FIRST. All threads write the last two, so those have a cache line of their own.
+FIRST, READY, STOP, CLAIMED, DONE, BATCH_MARKS = 16, 17, 18, 32, 33, 48
 _SLICE = 256  # children that are deduplicated together, where that cannot change which nodes the batch takes
 
 _COUNTS = ("expanded", "generated", "reopened", "goal", "fresh", "changed", "load", "tracing", "deferring")
@@ -222,7 +223,7 @@ def _deduplicate_hook(rules: Rules) -> Hook:
                 progress.incumbent, progress.goal = child.g, node
         progress.fresh, progress.changed = fresh, changed
         if progress.deferring:
-            store_release(batch.marks, READY, fresh)
+            store_release(batch.marks, READY, batch.marks[FIRST] + fresh)
 
     return deduplicate
 
