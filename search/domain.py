@@ -135,6 +135,7 @@ class Domain(ABC):
     branching: int  # the greatest action count
     walk_length: int  # of the random walks that make training states; above most distances
     dead_end_excess: float | None = None  # if given, training labels stop this far above `rules.bound`
+    mean_distance: float | None = None  # of `random_states`, if it is known and beyond a quick search's reach
     unit_costs: bool = True
     cost_dtype: type[np.generic] = np.int32  # float64 unless all path costs are integers below 2**30
     cost_precision: float = 0.0  # how far, as a share, the domain has rounded real costs of moves

@@ -4,6 +4,8 @@ Value iteration makes a small network read high. It settles where the best move 
 cost *on average*, and a network that often misses the best move gets there by stretching its scale. The order
 of states stays good. So a rising curve is fitted from the network's values to the costs of solutions that it
 finds itself, which are upper bounds and nearly exact. A beam search with unit costs is not changed by it.
+
+On the 3x3x3 cube those solutions are several turns too long. There the known mean distance sets the scale.
 """
 
 import time
@@ -41,6 +43,8 @@ def calibrate(
     seconds: float,
 ) -> Calibration:
     """Spends about `nodes` generated nodes on beam searches, and starts none after `seconds`."""
+    if domain.mean_distance is not None:
+        return _to_the_mean(domain, heuristic, domain.mean_distance, rng)
     states = spread_states(domain, _MOST_STATES, rng)
     values = heuristic(states)
     depth = values.mean() + 1 if domain.unit_costs else domain.walk_length / 2
@@ -65,6 +69,20 @@ def calibrate(
     return fit_curve(values[:count][solved], costs[solved])
 
 
+def _to_the_mean(domain: Domain, heuristic: Heuristic, mean: float, rng: np.random.Generator) -> Calibration:
+    """A straight line. The margin is from walks shorter than the mean, which are nearly shortest paths."""
+    usual = float(heuristic(domain.random_states(_MOST_STATES, rng)).mean())
+    if not usual:
+        return Calibration()
+    steps = rng.integers(int(mean / 2), int(mean) + 1, _MOST_STATES)
+    errors = heuristic(scramble(domain, steps, rng)) * mean / usual - steps
+    return Calibration((0.0, mean), usual, _margin(errors))
+
+
+def _margin(errors: Array) -> float:
+    return max(float(np.quantile(errors, 1 - _OVERESTIMATED, method="higher")), 0.0)
+
+
 def fit_curve(values: Array, costs: Array) -> Calibration:
     """Least absolute error, by reweighted least squares, so that a search that strayed counts for little."""
     spacing = float(values.max()) / _PIECES
@@ -77,5 +95,4 @@ def fit_curve(values: Array, costs: Array) -> Calibration:
         weights = unit / np.maximum(abs(ramps @ rises - costs), unit)
     rises = np.maximum(rises, spacing / 100)
     errors = (ramps @ rises - costs)[values >= np.median(values)]
-    margin = max(float(np.quantile(errors, 1 - _OVERESTIMATED, method="higher")), 0.0)
-    return Calibration((0.0, *np.cumsum(rises).tolist()), spacing, margin)
+    return Calibration((0.0, *np.cumsum(rises).tolist()), spacing, _margin(errors))

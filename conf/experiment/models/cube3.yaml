@@ -5,5 +5,5 @@ defaults:
   - override /optimizer: whitened
 model: {width: 1024, hidden: 64}
 target: {search_share: 0.55, search_width: 64}
-train: {steps: 32000}
+train: {steps: 26000}
 threads: 1

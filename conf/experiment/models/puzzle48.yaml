@@ -7,5 +7,5 @@ defaults:
 model: {width: 512, batch_size: 4096}
 sampler: {search_width: 4, search_length: 96}
 target: {horizon: 2}
-train: {steps: 34000}
+train: {steps: 26000}
 threads: 1

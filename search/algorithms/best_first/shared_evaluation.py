@@ -1,8 +1,8 @@
 """The threads that evaluate a batch while the search's own thread is still making it.
 
-That thread counts the new rows that are `READY`. The others claim them a few at a time, and it joins them when
-the batch is whole. A value does not depend on who computes it, so neither does the search. Waking a thread
-takes as long as a small batch, so they stay in their kernel from batch to batch, and the counts run on.
+That thread counts the new rows that are `READY`. The others claim them a few at a time, and it joins them
+when the batch is whole. A value does not depend on who computes it, so neither does the search. Waking a
+thread takes as long as a small batch, so they stay in their kernel from batch to batch, and counts run on.
 """
 
 import time

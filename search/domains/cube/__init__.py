@@ -26,6 +26,7 @@ from search.structures.permutation_group import are_odd
 from search.structures.ranking import product
 
 _WALKS = {(2, "qtm"): 20, (2, "htm"): 18, (3, "qtm"): 26, (3, "htm"): 24}
+_MEAN_DISTANCES = {(3, "qtm"): 20.66, (3, "htm"): 17.71}  # of Rokicki's million optimally solved cubes
 # Each is named by the sizes of its patterns, corners first. 8-6-6 has the sizes of Korf's (1997).
 _PARTITIONS = {
     "6-5-5-5": [[0, 1, 2, 3, 4, 5], [8, 9, 10, 11, 16], [12, 13, 14, 15, 18], [10, 14, 17, 18, 19]],
@@ -48,7 +49,7 @@ class Cube(AnyGoal):
         self.identity = {"domain": "cube", "size": size, "metric": metric}
         self.turns = _turns(size, metric)
         self.branching = len(self.turns)
-        self.walk_length = _WALKS[size, metric]
+        self.walk_length, self.mean_distance = _WALKS[size, metric], _MEAN_DISTANCES.get((size, metric))
         self.goal = _goal(size)
         self.rules = _rules(size, metric)
         self.mirror = _mirror(size)
