@@ -69,7 +69,7 @@ def _deepen(run: Run, heuristic: Heuristic, guide: Guide, sequences: bool, threa
         leaps = run.whole_costs and bound + step < guide.cost <= bound + 2 * step
         tried = guide.cost - 1 if leaps else bound
         root = Root(edges, cursor, h, tried if run.whole_costs else tried + noise(tried))
-        status = workers.iterate(root, threads if is_large else 1)
+        status = workers.iterate(root, threads, refuted if is_large else None)
         iterations.append(Iteration(tried, workers.count("generated") - before))
         before += iterations[-1].generated
         if status is None:

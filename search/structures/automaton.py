@@ -16,7 +16,8 @@ from search.domain import Array, Domain
 from search.expansion import successors, to_rows
 
 END = -1  # the action of the edge that closes a state's list
-EDGE = np.dtype([("action", np.int32), ("next", np.uint32)], align=True)
+# `left` counts the edges of the state from this one on, without the one that closes the list.
+EDGE = np.dtype([("action", np.int16), ("left", np.int16), ("next", np.uint32)], align=True)
 
 
 class Automaton(NamedTuple):
@@ -34,7 +35,7 @@ class _Layer(NamedTuple):
 
 def has_automaton(domain: Domain) -> bool:
     reversible = domain.unit_costs and domain.rules.inverse is not None
-    return reversible and domain.contexts(domain.goal[None]) is not None
+    return reversible and domain.branching < 2**15 and domain.contexts(domain.goal[None]) is not None
 
 
 def build_automaton(domain: Domain, sequences: int) -> Automaton:
@@ -46,6 +47,7 @@ def build_automaton(domain: Domain, sequences: int) -> Automaton:
     states, actions = np.nonzero(allowed)
     edges = np.empty(len(states), EDGE)
     edges["action"] = np.where(actions < domain.branching, actions, END)
+    edges["left"] = (first + allowed.sum(axis=1) - 1)[states] - np.arange(len(states))
     edges["next"] = first[table[states, actions % domain.branching]]
     return Automaton(edges, dict(zip(contexts.tolist(), first[starts].tolist(), strict=True)))
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from search.algorithms.depth_first.ida_kernel import EXHAUSTED, FOUND, frame_dtype, ida_kernel, progress_dtype
 from search.algorithms.depth_first.stack import Parts, Stack, cost_type, estimates_of, moves_of, new_parts
-from search.algorithms.run import Run
+from search.algorithms.run import Pace, Run
 from search.domain import Array
 from search.heuristic import Heuristic
 from search.result import Status
 
 NO_TICKETS = 2**62  # no subtree has this number
+Poll = Callable[[], tuple[Status | None, int]]  # gives a reason to stop, and the nodes of all threads
 
 
 class Root(NamedTuple):
@@ -20,6 +21,11 @@ class Root(NamedTuple):
     cursor: int
     h: float
     bound: float
+
+
+def stride_of(pace: Pace, total: int, threads: int) -> int:
+    """One thread's share of the nodes until the next pause."""
+    return -((total - pace.next_pause(total)) // threads)
 
 
 def walker_parts(run: Run, heuristic: Heuristic) -> Parts:
@@ -41,14 +47,14 @@ class Walker(Stack):
         progress["bound"], progress["cut"], progress["split"] = root.bound, self.infinity, split
         progress["depth"], progress["met"], progress["ticket"] = 0, 0, -1
 
-    def finish(self, poll: Callable[[], tuple[Status | None, int]], threads: int) -> Status | None:
-        """Walk to the end or to a goal. `poll` gives a reason to stop, and the nodes of all threads."""
+    def finish(self, poll: Poll, threads: int) -> Status | None:
+        """Walk to the end or to a goal."""
         run, progress = self._run, self.progress
         while True:
             status, total = poll()
             if status is not None:
                 return status
-            stride = -((total - self._pace.next_pause(total)) // threads)
+            stride = stride_of(self._pace, total, threads)
             outcome = self._kernel(run.domain.data, self.walk, int(progress["generated"]) + stride)
             if outcome == FOUND:
                 self.walk.tickets[0] = NO_TICKETS

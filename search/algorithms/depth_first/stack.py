@@ -32,7 +32,7 @@ FEW_SEQUENCES, MANY_SEQUENCES = 2**14, 2**18
 _FIRST_DEPTHS, _FIRST_BYTES = 128, 2**20
 _MOST_KEPT = 2**16  # numbers in the memos of one node's options; beyond that, one update more matters little
 _BY_DEPTH = ("frames", "memos", "values", "options", "option_memos")
-_NO_MOVE = np.array([(END, 0)], EDGE)
+_NO_MOVE = np.array([(END, 0, 0)], EDGE)
 
 _automata: dict[tuple[str, int], Automaton] = {}
 _building = threading.Lock()
@@ -46,7 +46,7 @@ class Parts(NamedTuple):
 
 
 def estimates_of(run: Run, heuristic: Heuristic, moves: Moves) -> Estimates:
-    if _is_incremental(heuristic):
+    if is_incremental(heuristic):
         return incremental_estimates(heuristic.estimator)
     return batch_estimates(run.domain.rules, heuristic.estimator, moves, run.whole_costs)
 
@@ -60,13 +60,13 @@ def new_parts(
     option: np.dtype[Any] | None = None,
 ) -> Parts:
     domain, rules, memo_size = run.domain, run.domain.rules, path_memo_size(heuristic)
-    branching = 0 if _is_incremental(heuristic) else domain.branching
+    branching = 0 if is_incremental(heuristic) else domain.branching
     options = 0 if option is None else domain.branching
     kept = options if options * memo_size <= _MOST_KEPT else 0
     depth_bytes = frame.itemsize + 8 * branching + 32 * options + 4 * (1 + kept) * memo_size
     depths = min(_FIRST_DEPTHS, _FIRST_BYTES // depth_bytes + 2)
     walk = Walk(
-        row=_apart(rules.width, rules.dtype),
+        row=apart(rules.width, rules.dtype),
         frames=np.empty(depths, frame),
         memos=np.zeros((depths, memo_size), np.int32),
         values=np.empty((depths, branching), cost_type(run)),
@@ -77,17 +77,17 @@ def new_parts(
         evaluation=new_evaluation(heuristic, branching),
         edges=_NO_MOVE,
         tickets=np.zeros(1, np.int64),
-        progress=_apart(1, progress),
+        progress=apart(1, progress),
     )
     return Parts(walk, kernel.specialise(domain.data, walk, 0))
 
 
 def path_memo_size(heuristic: Heuristic) -> int:
     """Of the memo that each node of the path keeps."""
-    return heuristic.estimator.memo_size if heuristic.estimator and _is_incremental(heuristic) else 0
+    return heuristic.estimator.memo_size if heuristic.estimator and is_incremental(heuristic) else 0
 
 
-def _is_incremental(heuristic: Heuristic) -> bool:
+def is_incremental(heuristic: Heuristic) -> bool:
     return heuristic.estimator is not None and heuristic.estimator.update is not None
 
 
@@ -95,7 +95,7 @@ class Stack:
     def __init__(self, run: Run, heuristic: Heuristic, parts: Parts) -> None:
         self._run, self._heuristic, self._pace = run, heuristic, Pace(run)
         self.walk, self._kernel = parts
-        self.incremental = run.updating = _is_incremental(heuristic)
+        self.incremental = run.updating = is_incremental(heuristic)
         self.infinity = 2**62 if run.whole_costs else math.inf
         self.walk.memos.fill(0)
         self.walk.evaluation.memo.fill(0)
@@ -169,7 +169,7 @@ def _shared_automaton(domain: Domain, sequences: int) -> Automaton:
     return _automata[key]
 
 
-def _apart(length: int, dtype: np.dtype[Any]) -> Array:
+def apart(length: int, dtype: np.dtype[Any]) -> Array:
     """Zeros that share no cache line with another thread's."""
     margin = 128 // dtype.itemsize + 1
     return np.zeros(length + 2 * margin, dtype)[margin:-margin]

@@ -1,5 +1,6 @@
 import csv
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -125,9 +126,31 @@ def test_sequence_pruning_keeps_the_first_optimal_solution_of_every_state(domain
 
 
 @pytest.mark.parametrize("prune", ["parent", "sequences"])
-def test_threads_change_neither_the_moves_nor_the_complete_iterations(prune, always_large):
+@pytest.mark.parametrize(("subtrees", "batch", "top"), [(1, 2, 2**16), (20, 512, 2**16), (512, 7, 64)])
+def test_batches_and_threads_change_neither_the_moves_nor_the_counts(
+    prune, subtrees, batch, top, monkeypatch
+):
+    heuristic = Heuristic("memo", PUZZLE, through_memos(manhattan(PUZZLE).estimator), admissible=True)
+    states = [HARDEST, *PUZZLE.random_states(10, np.random.default_rng(1))]
+    monkeypatch.setattr(ida_module, "MANY_SEQUENCES", ida_module.FEW_SEQUENCES)
+    walks = [ida_star(PUZZLE, heuristic, state, prune=prune) for state in states]
+    monkeypatch.setattr(ida_module, "_LARGE", 0)
+    monkeypatch.setattr("search.algorithms.depth_first.ida_threads._SUBTREES_PER_THREAD", subtrees)
+    monkeypatch.setattr("search.algorithms.depth_first.subtrees._BATCH", batch)
+    monkeypatch.setattr("search.algorithms.depth_first.subtrees._TOP", top)
+    for (state, walk), threads in product(zip(states, walks, strict=True), (1, 4)):
+        result = ida_star(PUZZLE, heuristic, state, prune=prune, threads=threads)
+        check(result, tile_distances(3, 3)[tuple(state)])
+        assert (result.actions, result.iterations) == (walk.actions, walk.iterations)
+        assert result.expanded == walk.expanded and result.stored > walk.stored
+    cut_short = ida_star(PUZZLE, heuristic, HARDEST, prune=prune, limits=Limits(nodes=5000))
+    assert cut_short.status == "node_limit" and 5000 <= cut_short.generated < 5000 + batch + 64
+
+
+def test_threads_that_walk_change_neither_the_moves_nor_the_complete_iterations(always_large):
+    domain = NoContexts(3, 3)
     for state in [HARDEST, *PUZZLE.random_states(15, np.random.default_rng(1))]:
-        one, four = (ida_star(PUZZLE, manhattan(PUZZLE), state, prune=prune, threads=n) for n in (1, 4))
+        one, four = (ida_star(domain, manhattan(domain), state, threads=n) for n in (1, 4))
         check(four, tile_distances(3, 3)[tuple(state)])
         assert (four.actions, four.iterations[:-1]) == (one.actions, one.iterations[:-1])
 
