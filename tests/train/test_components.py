@@ -20,6 +20,7 @@ from train import losses, samplers, targets
 from train.batch import Batch
 from train.recipe import Recipe
 from train.searches.best_first import search_and_back_up
+from train.whitening import WhitenedAdam
 
 PUZZLE = Tiles(3, 3)
 TRUTH = oracle(PUZZLE)
@@ -60,6 +61,23 @@ def test_action_gaps_are_what_each_move_loses(target):
         [distances.get(slide(tuple(s), 3, move), np.nan) for move in "ULRD"] for s in batch.states.tolist()
     ]
     np.testing.assert_array_equal(batch.action_gaps, after - np.nanmin(after, axis=1, keepdims=True))
+
+
+def test_a_search_starts_again_after_its_length():
+    for length, furthest in (None, range(20, 99)), (5, [5]):
+        sampler = samplers.Searches(PUZZLE, 400, np.random.default_rng(0), search_length=length)
+        assert max(sampler.draw(TRUTH).g.max() for _ in range(40)) in furthest
+
+
+def test_whitening_evens_out_the_strongest_directions_and_no_others():
+    rng, strengths = np.random.default_rng(0), torch.tensor([30.0, 10, 3, *[1] * 13])
+    directions = torch.linalg.qr(torch.from_numpy(rng.normal(size=(16, 16))).float())[0]
+    weights = torch.zeros(4000, 16, requires_grad=True)
+    optimizer = WhitenedAdam([weights], rank=4)
+    for _ in range(200):
+        weights.grad = torch.from_numpy(rng.normal(size=(4000, 16))).float() * strengths @ directions
+        optimizer.step()
+    assert (weights.grad @ directions.T).std(dim=0).tolist() == pytest.approx([1] * 16, abs=0.1)
 
 
 def test_limited_horizon_labels_are_the_cheapest_ways_to_the_frontier():

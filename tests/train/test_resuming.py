@@ -17,6 +17,7 @@ from tests.oracle import tile_distances
 from tests.train.events import assert_no_doubled_steps, logged
 from tests.train.parts import NETWORKS, TINY, with_dropout
 from train.loop import train
+from train.optimizers import adam, whitened
 from train.recipe import Recipe
 from train.run.folder import CHECKPOINT
 from train.run.history import migrated
@@ -37,7 +38,8 @@ MODELS = {
 
 def run(out, kind="small", steps=37, **options):
     settings = TrainSettings(steps=steps, checkpoint_seconds=1e-9)
-    return train(PUZZLE, out, settings=settings, recipe=Recipe(model=MODELS[kind]), **options)
+    recipe = Recipe(model=MODELS[kind], optimizer=partial(whitened, rank=4) if kind == "resnet" else adam)
+    return train(PUZZLE, out, settings=settings, recipe=recipe, **options)
 
 
 def contents(folder):
@@ -173,7 +175,10 @@ def test_runs_of_the_first_release_open_and_go_on(kind, tmp_path):
     with pytest.raises(InputError, match=r"\(seed was 0, is 1\)"):
         go_on(old["steps"], seed=1)
     shutil.rmtree(out / "model")
-    assert contents(go_on(old["steps"]))[0] == contents(STORED / kind / "model")[0]
+    again, stored = (load_model(folder).tensors for folder in (go_on(old["steps"]), STORED / kind / "model"))
+    assert again.keys() == stored.keys()
+    for name, tensor in stored.items():  # a probe's last bits depend on the processor
+        np.testing.assert_allclose(again[name], tensor, rtol=1e-5 if name.startswith("probe.") else 0)
     new = load_model(folder := go_on(old["steps"] + 40)).facts
     assert new["sha256"] != old["sha256"] and error(folder) < before + 0.2 and len(new["code_versions"]) == 2
     assert migrated(old["settings"]).keys() == new["settings"].keys()

@@ -25,6 +25,7 @@ from train import loop
 from train.calibration import calibrate, fit_curve
 from train.checkpoint import read_checkpoint
 from train.loop import train
+from train.optimizers import whitened
 from train.recipe import Recipe
 from train.run.best import Best
 from train.run.folder import CHECKPOINT
@@ -72,9 +73,8 @@ def test_action_outputs_learn_the_best_move(tmp_path):
 
 def test_tied_weights_value_a_board_and_its_mirror_image_alike(tmp_path):
     model = partial(Small, batch_size=512, calibrate=False)
-    folder = train(
-        PUZZLE, tmp_path, settings=TrainSettings(steps=200), recipe=Recipe(model=model), truth=oracle(PUZZLE)
-    )
+    recipe = Recipe(model=model, optimizer=partial(whitened, rank=7))  # which does not treat twins alike
+    folder = train(PUZZLE, tmp_path, settings=TrainSettings(steps=200), recipe=recipe, truth=oracle(PUZZLE))
     heuristic, states = learned(PUZZLE, folder), PUZZLE.random_states(200, np.random.default_rng(0))
     excess = heuristic(states) - manhattan(PUZZLE)(states)
     assert abs(heuristic(states) - heuristic(PUZZLE.mirror(states))).max() < 0.1 < excess.std()
@@ -218,6 +218,14 @@ def test_calibration_undoes_a_stretch():
     with ThreadPoolExecutor(1) as pool:
         fitted = calibrate(PUZZLE, stretched, 50_000, rng, pool, seconds=np.inf)
     assert np.diff(fitted.curve) / fitted.spacing == pytest.approx(2 / 3)
+
+
+def test_a_known_mean_distance_calibrates_without_a_search():
+    domain, truth, rng = Tiles(3, 3), oracle(PUZZLE), np.random.default_rng(0)
+    domain.mean_distance = np.mean(list(tile_distances(3, 3).values()))
+    stretched = Heuristic("stretched", domain, function=lambda states: 1.5 * truth(states))
+    fitted = calibrate(domain, stretched, 0, rng, None, seconds=0)
+    assert np.diff(fitted.curve) / fitted.spacing == pytest.approx(2 / 3, abs=0.005) and fitted.margin < 0.2
 
 
 def test_calibration_ignores_strays_and_its_margin_covers_the_noise():
