@@ -125,6 +125,20 @@ class Ranking(NamedTuple):
     data: tuple[Any, ...] | None = None  # what its hooks are given in place of the domain's
 
 
+@dataclass(frozen=True)
+class Features:
+    """Small integers that are worked out from a state, which a network may read in place of its cells."""
+
+    name: str  # a model records it, so it must change whenever their meaning does
+    count: int
+    values: int  # each is in range(values), and that is at most 256
+    write: Hook  # (data, row, out, work): fills the uint8 out[:count]
+    work_size: int = 0  # of `work`, an int32 array that starts as zeros, and may serve as a cache
+
+    def __post_init__(self) -> None:
+        freeze_hooks(self)
+
+
 class Domain(ABC):
     name: str  # for messages and tables
     identity: dict[str, Any]  # JSON; equal exactly when states, moves, costs and goal are
@@ -241,6 +255,10 @@ class Domain(ABC):
     def ranking(self) -> Ranking:
         """Lets a plain array hold a value for every state."""
         raise InputError(f"{self.name} has no numbering of its states")
+
+    def features(self) -> Features:
+        """What the small network reads with `model.features=true`."""
+        raise InputError(f"{self.name} has no features, so model.features must be false")
 
     def exact_formula(self) -> "Heuristic | None":
         """The true cost to go, if it can be computed with no table. Raises InputError past its limits."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from search.compiler.intrinsics import load_word, store_word
-from search.domain import NO_ACTION, Array, Domain, Rules
+from search.domain import NO_ACTION, Array, Domain, Features, Rules
 from search.errors import InputError
 from search.jit import Hook, Kernel, hook
 
@@ -40,6 +40,14 @@ def inspect(domain: Domain, rows: Array) -> tuple[Array, Array]:
     goals, bounds = np.empty(len(rows), np.bool_), np.empty(len(rows))
     _inspect(domain.rules)(domain.data, rows, goals, bounds)
     return goals, bounds
+
+
+def features_of(domain: Domain, states: Array) -> Array:
+    """(count, features) uint8."""
+    features, rows = domain.features(), to_rows(domain, states)
+    out = np.empty((len(rows), features.count), np.uint8)
+    _describe(features)(domain.data, rows, out, np.zeros(features.work_size, np.int32))
+    return out
 
 
 def successors(domain: Domain, rows: Array) -> Successors:
@@ -139,6 +147,17 @@ def _inspect(rules: Rules) -> Kernel:
             bounds[i] = bound(data, rows[i])
 
     return Kernel(inspect_all)
+
+
+@cache
+def _describe(features: Features) -> Kernel:
+    write = features.write
+
+    def describe_all(data: Any, rows: Array, out: Array, work: Array) -> None:
+        for i in range(len(rows)):
+            write(data, rows[i], out[i], work)
+
+    return Kernel(describe_all)
 
 
 @cache

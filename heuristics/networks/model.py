@@ -26,6 +26,7 @@ class Architecture(NamedTuple):
     actions: int = 0  # outputs after the first: how much more each action costs than the best one
     residual: bool = True  # the first output is h less the domain's cheap bound
     options: dict[str, Any] | None = None  # of a user's network
+    features: str | None = None  # the name of the domain's, if the network reads those and not the cells
 
     @property
     def outputs(self) -> int:

@@ -10,6 +10,7 @@ has them:
 Nothing here imports torch, which takes a second and which search with the small network does not need.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -69,6 +70,10 @@ class Network(ABC):
         width, hidden, blocks = (getattr(self, name, 0) for name in _SIZES)
         return Architecture(self.kind, width, hidden, blocks, self.actions * domain.branching, self.residual)
 
+    def inputs(self, domain: Domain) -> tuple[int, int]:
+        """How many numbers it reads of a state, and how many values each has."""
+        return domain.rules.cells, domain.values
+
     @abstractmethod
     def new_module(
         self, domain: Domain, outputs: int, move_cost: float = 1.0, device: str = "cpu"
@@ -121,7 +126,7 @@ class Network(ABC):
     def require_room(self, domain: Domain) -> None:
         """To train. A first layer has a row for each value of each cell: on a graph, for each node."""
         width = self.architecture(domain).width
-        weights = domain.rules.cells * domain.values * width
+        weights = math.prod(self.inputs(domain)) * width
         what, advice = f"a first layer of {weights:,} weights", "lower model.width, or bring your own network"
         if weights + width >= 2**31:  # the compiled network's offsets have 32 bits
             raise InputError(f"{what} is beyond the limit of {2**31:,}; {advice}")

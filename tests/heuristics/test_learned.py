@@ -13,10 +13,12 @@ from heuristics.networks.modules import module_heuristic
 from search.algorithms.beam import beam
 from search.algorithms.best_first import astar, focal
 from search.algorithms.ida_star import ida_star
+from search.domain import Features
 from search.domains.pancake import Pancake
 from search.domains.tiles import Tiles
 from search.errors import InputError
-from search.expansion import scramble, successors, to_rows
+from search.expansion import features_of, scramble, successors, to_rows
+from search.jit import hook
 from tests.oracle import tile_distances
 
 PUZZLE = Tiles(3, 3)
@@ -55,6 +57,32 @@ def test_the_compiled_network_agrees_with_torch(domain):
     expected, values = by_torch(domain, model, states), from_model(domain, model)(states)
     excess = expected - domain_bound(domain)(states)
     assert abs(values - expected).max() < 0.05 < excess.std()
+
+
+@hook
+def _rises(data, row, out, work):
+    for cell in range(8):
+        out[cell] = row[cell + 1] > row[cell]
+
+
+def test_a_network_may_read_features_and_knows_them_by_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(Tiles, "features", lambda self: Features("rises", 8, 2, _rises))
+    model, states = (
+        random_model(PUZZLE, SMALL._replace(features="rises")),
+        PUZZLE.random_states(51, np.random.default_rng(0)),
+    )
+    assert (features_of(PUZZLE, states) == (states[:, 1:] > states[:, :-1])).all()
+    model.save(tmp_path)
+    expected = by_torch(PUZZLE, model, states)
+    assert abs(learned(PUZZLE, tmp_path)(states) - expected).max() < 0.05 < (expected % 1).std()
+    with pytest.raises(InputError, match="only the goal that it was trained for"):
+        learned(Tiles(3, 3, "blank_first"), tmp_path)
+    monkeypatch.setattr(Tiles, "features", lambda self: Features("falls", 8, 2, _rises))
+    with pytest.raises(InputError, match=r"reads the features 'rises', and .* now has 'falls'"):
+        learned(PUZZLE, tmp_path)
+    monkeypatch.undo()
+    with pytest.raises(InputError, match="has no features"):
+        learned(PUZZLE, tmp_path)
 
 
 @pytest.mark.parametrize("architecture", [SMALL, RESNET], ids=["small", "resnet"])

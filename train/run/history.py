@@ -46,6 +46,7 @@ def migrated(stored: Settings) -> Settings:
     kind, labels = settings.pop(_FIRST_KEY), settings.pop("target.labels")
     network, unused = _NETWORKS[kind]
     settings |= {"model": kind, "model._target_": f"heuristics.{network}"}
+    settings |= {"model.features": False} if kind == "small" else {}
     settings |= {f"model.options.{key}": value for key, value in stored.get("model.options", {}).items()}
     if "model.module" in stored:  # a fingerprint that left out helpers and constants
         settings["model._code_"] = stored["model.module"]

@@ -7,6 +7,7 @@ The second layer is an int8 matrix product over four states at a time, and the l
 """
 
 import math
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ from heuristics.networks.small.vectors import (
     to_bytes,
 )
 from search.compiler.intrinsics import trailing_zeros
-from search.domain import Array, Domain, Rules
+from search.domain import Array, Domain, Features, Rules
 from search.expansion import copy_hook
 from search.heuristic import Estimator
 from search.jit import Hook, Kernel, hook
@@ -61,9 +62,10 @@ def quantise(domain: Domain, model: Model) -> Weights:
     for start in range(0, len(first) - 1, _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
         first[:-1][part] = np.rint(tensors["first"][part] * ONE)
-    rows, bias = first[:-1].reshape(domain.rules.cells, domain.values, -1), first[-1]
+    bias = first[-1]
     bias[:] = np.rint(tensors["first_bias"] * ONE + 0.5)  # the activation drops one bit
-    if domain.implied_value is not None:
+    if domain.implied_value is not None and model.architecture.features is None:
+        rows = first[:-1].reshape(domain.rules.cells, domain.values, -1)
         implied = rows[:, domain.implied_value].copy()
         rows -= implied[:, None]
         bias += implied.sum(axis=0, dtype=np.int16)
@@ -141,9 +143,9 @@ def _first_layer(rules: Rules, values: int, implied: int, width: int, at: _Layou
         return added, removed
 
     @hook
-    def first_layer(table: Array, row: Array, memo: Array, out: int) -> None:
+    def first_layer(data: Any, row: Array, memo: Array, out: int) -> None:
         """Bring the sums to `row`, and write its activations from memo[out] on."""
-        added, removed = differences(row, memo)
+        table, (added, removed) = data[1].first, differences(row, memo)
         for unit in range(0, width, BLOCK):
             if removed < 0:
                 left, right = load_sums(table, bias_row + unit), load_sums(table, bias_row + unit + HALF)
@@ -164,17 +166,40 @@ def _first_layer(rules: Rules, values: int, implied: int, width: int, at: _Layou
     return first_layer
 
 
+def _after_features(first_layer: Hook, features: Features, start: int, end: int) -> Hook:
+    """The first layer of a row's features, which lie in memo[start:end] with their work after them."""
+    write, size = features.write, features.work_size
+
+    @hook
+    def of_features(data: Any, row: Array, memo: Array, out: int) -> None:
+        numbers = memo[start:end].view(np.uint8)
+        write(data[0], row, numbers, memo[end : end + size])
+        first_layer(data, numbers, memo, out)
+
+    return of_features
+
+
 class Kernels(NamedTuple):
     estimator: Estimator
     action_values: Kernel  # (data, rows, memo, out): out[i, action] = h + that action's output
 
 
 @cache
-def network(rules: Rules, values: int, implied: int | None, width: int, hidden: int) -> Kernels:
+def network(
+    rules: Rules, values: int, implied: int | None, width: int, hidden: int, features: Features | None = None
+) -> Kernels:
+    read = rules
+    if features is not None:  # the first layer takes them for a row
+        read, values, implied = replace(rules, cells=features.count, bits=8, derived=0), features.values, None
     inputs, groups = width // 2, hidden // 4
-    sizes = [width // 2, inputs, 16 * groups, 16, 2 * rules.words, rules.cells, rules.cells]
+    sizes = [width // 2, inputs, 16 * groups, 16, 2 * read.words, read.cells, read.cells]
     at = _Layout(*np.cumsum(sizes).tolist())
-    first_layer = _first_layer(rules, values, -1 if implied is None else implied, width, at)
+    first_layer = _first_layer(read, values, -1 if implied is None else implied, width, at)
+    memo_size = at.started + 2  # even, so that 64-bit words may follow
+    if features is not None:
+        work_at = memo_size + 2 * read.words
+        first_layer = _after_features(first_layer, features, memo_size, work_at)
+        memo_size = work_at + features.work_size
     dots, load_floats = dot_products(inputs), loader(np.float32, 16)
     activations_at, hidden_at, outputs_at, outputs_end = at.activations, at.hidden, at.outputs, at.previous
     calibrated = calibration_hook(rules)
@@ -210,33 +235,31 @@ def network(rules: Rules, values: int, implied: int | None, width: int, hidden: 
 
     @hook
     def estimate(data: Any, row: Array, memo: Array) -> float:
-        first_layer(data[1].first, row, memo, activations_at)
+        first_layer(data, row, memo, activations_at)
         hidden_layer(data[1], memo)
         last_layer(data[1], memo, 0)
         return value(data, row, memo, 0)
 
     @hook
-    def forward(weights: Weights, rows: Array, first: int, size: int, memo: Array) -> None:
+    def forward(data: Any, rows: Array, first: int, size: int, memo: Array) -> None:
         """Of up to four rows."""
         for slot in range(size):
-            first_layer(
-                weights.first, rows[np.uintp(first + slot)], memo, activations_at + slot * (inputs // 4)
-            )
-        hidden_layer(weights, memo)
-        last_layer(weights, memo, 0)
+            first_layer(data, rows[np.uintp(first + slot)], memo, activations_at + slot * (inputs // 4))
+        hidden_layer(data[1], memo)
+        last_layer(data[1], memo, 0)
 
     @hook
     def estimate_many(data: Any, rows: Array, count: int, memo: Array, out: Array) -> None:
         for first in range(0, count, 4):
             size = min(4, count - first)
-            forward(data[1], rows, first, size, memo)
+            forward(data, rows, first, size, memo)
             for slot in range(size):
                 out[np.uintp(first + slot)] = value(data, rows[np.uintp(first + slot)], memo, slot)
 
     def action_values(data: Any, rows: Array, memo: Array, out: Array) -> None:
         for first in range(0, len(rows), 4):
             size = min(4, len(rows) - first)
-            forward(data[1], rows, first, size, memo)
+            forward(data, rows, first, size, memo)
             for slot in range(size):
                 out[first + slot] = value(data, rows[first + slot], memo, slot)
             for action in range(out.shape[1]):
@@ -244,5 +267,5 @@ def network(rules: Rules, values: int, implied: int | None, width: int, hidden: 
                 for slot in range(size):
                     out[first + slot, action] += output_of(data[1], memo, 1 + action, slot)
 
-    estimator = Estimator(estimate, estimate_many=estimate_many, memo_size=at.started + 1, integral=False)
+    estimator = Estimator(estimate, estimate_many=estimate_many, memo_size=memo_size, integral=False)
     return Kernels(estimator, Kernel(action_values))

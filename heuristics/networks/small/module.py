@@ -1,6 +1,6 @@
 """The small network in torch. `compiled.py` is its twin for search, and a test holds the two together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,11 +11,14 @@ from torch import Tensor, nn
 from heuristics.networks.small.centring import Centring
 from heuristics.networks.small.compiled import LARGEST_SUM
 from heuristics.networks.small.sparse_layer import SparseLayer
-from search.domain import Symmetry
+from search.domain import Array, Symmetry
 
 
 class SmallModule(nn.Module):
-    """One-hot (cell, value) -> `width` units in [0, 1] -> products of pairs -> `hidden` ReLUs -> outputs."""
+    """One-hot (cell, value) -> `width` units in [0, 1] -> products of pairs -> `hidden` ReLUs -> outputs.
+
+    With `features`, the cells are those that this function makes of the states.
+    """
 
     scale: Tensor
     centre: Tensor
@@ -30,10 +33,11 @@ class SmallModule(nn.Module):
         move_cost: float,
         weight_decay: float,
         mirror: Symmetry | None,
+        features: Callable[[Array], Array] = lambda states: states,
     ) -> None:
         super().__init__()
         self.values, self.largest_weight = values, LARGEST_SUM / (cells + 1)
-        self.weight_decay, self.mirror = weight_decay, mirror
+        self.weight_decay, self.mirror, self.features = weight_decay, mirror, features
         self.first = nn.Parameter(torch.randn(cells * values, width) * 0.25 / cells**0.5)
         self.first_bias = nn.Parameter(torch.full((width,), 0.25))
         self.second = nn.Linear(width // 2, hidden)
@@ -49,20 +53,19 @@ class SmallModule(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         bias = self.second.bias - self.second.weight @ self.centre
-        hidden = (self._products(states) @ self.second.weight.T).add_(bias).relu_()
+        hidden = (self._products(self.features(states.numpy())) @ self.second.weight.T).add_(bias).relu_()
         return self.last(hidden) * self.scale
 
-    def _products(self, states: Tensor) -> Tensor:
+    def _products(self, numbers: Array) -> Tensor:
         table: Tensor = self.first
-        numbers = states.numpy()
-        if self.values > len(states):  # as on a large graph, where a batch selects few of the rows
+        if self.values > len(numbers):  # as on a large graph, where a batch selects few of the rows
             used, places = np.unique(numbers, return_inverse=True)
             rows = np.arange(0, len(table), self.values)[:, None] + used
             table, numbers = (
                 table.index_select(0, torch.from_numpy(rows.ravel())),
                 places.astype(numbers.dtype),
             )
-        return SparseLayer.apply(table, self.first_bias, numbers, len(table) // states.shape[1])
+        return SparseLayer.apply(table, self.first_bias, numbers, len(table) // numbers.shape[1])
 
     @contextmanager
     def updating(self, rate: float) -> Iterator[None]:
@@ -76,14 +79,17 @@ class SmallModule(nn.Module):
 
     def after_round(self, states: Tensor) -> None:
         """Keep the weights tied and in the compiled network's range, and the inputs and products centred."""
+        numbers = self.features(states.numpy())
         if self.mirror is not None:
-            self._symmetrise(weights := list(self.parameters()))  # an optimiser may treat twins unequally
+            self._symmetrise(
+                weights := list[Tensor](self.parameters())
+            )  # an optimiser may treat twins unequally
             torch._foreach_mul_(weights, 0.5)
-            states = torch.from_numpy(np.concatenate([states.numpy(), self.mirror(states.numpy())]))
-        self.centring.observe(states.numpy())
+            numbers = np.concatenate([numbers, self.mirror(numbers)])
+        self.centring.observe(numbers)
         self.first.clamp_(-self.largest_weight, self.largest_weight)
         self.first_bias.clamp_(-self.largest_weight, self.largest_weight)
-        mean = self._products(states).mean(dim=0)
+        mean = self._products(numbers).mean(dim=0)
         # The same function, about a new centre.
         self.second.bias.add_(self.second.weight @ (mean - self.centre))
         self.centre.copy_(mean)
