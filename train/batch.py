@@ -7,6 +7,8 @@
     groups        equal for states that compete: siblings, or the layer of one search
     paths         equal for the states of one solution
     g             the cost from the start of the group's or the path's search
+    distances     the true costs to go, infinite at a dead end
+    ceilings      what labels are cut to, in place of the domain's own ceiling
 
 A sampler or target gives those that it knows, and any of its own. These are added for the loss:
 

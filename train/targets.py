@@ -74,6 +74,8 @@ def solutions(
 def exact(
     domain: Domain, heuristic: Heuristic, batch: Batch, truth: Heuristic | None, actions: int = 0
 ) -> Batch:
+    if "distances" in batch.arrays:
+        return batch.with_arrays(labels=batch.distances)
     if truth is None:
         raise InputError(f"target=exact needs exact distances, and {domain.name} has too many states")
     labelled = batch.with_arrays(labels=truth.of_rows(batch.rows))

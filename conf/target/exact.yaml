@@ -1,4 +1,4 @@
-# Exact distances, for spaces small enough to have them.
+# Exact distances, for spaces small enough to have them, or from a sampler that knows them.
 _target_: train.targets.exact
 refresh_steps: 8  # between renewals of the frozen network
 refresh_loss: null  # if given, it is renewed only when the loss is below this

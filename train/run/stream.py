@@ -82,6 +82,7 @@ class Stream:
         if domain.rules.inverse is None:  # a search may reach a dead end, which is worse than any walk
             most, beyond_walks = domain.dead_end_excess, 2 * self.scale.dearest_walk + self.scale.move_cost
             ceiling = np.full(len(batch), beyond_walks) if most is None else bounds + most
+            ceiling = batch.arrays.get("ceilings", ceiling)
             labels, through = np.minimum(labels, ceiling), np.minimum(through, ceiling[:, None])
         residuals = (np.where(goals, 0.0, labels) - bounds).astype(np.float32)  # as precise as the outputs
         if not np.isfinite(residuals).all():

@@ -1,4 +1,4 @@
-"""Sokoban on boards of one size. The cost is the player's moves; sokoban_rules.py describes a state."""
+"""Sokoban on boards of one size. The cost is the player's moves; rules.py describes a state."""
 
 import copy
 import hashlib
@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from search.domain import Array, Domain, Ranking, Symmetry
+from search.domain import Array, Domain, Features, Ranking, Symmetry
+from search.domains.sokoban.features import FEATURES
 from search.domains.sokoban.rules import BOX, DEAD, MOVES, PLAYER, TARGET, VALUES, WALL, is_box, rules
 from search.domains.sokoban.xsb import MOST_SIDE, LevelError, decode, encode, split_rows
 from search.errors import InputError
@@ -70,6 +71,13 @@ class Sokoban(Domain):
 
     def ranking(self) -> Ranking:
         raise InputError(f"a state of {self.name} holds its level, so no table has room for them all")
+
+    def features(self) -> Features:
+        if (self.rows, self.cols) != (USUAL_SIDE, USUAL_SIDE):
+            raise InputError(
+                f"Sokoban has features only at 10x10, so model.features must be false for {self.name}"
+            )
+        return FEATURES
 
     @cached_property
     def levels(self) -> Array:

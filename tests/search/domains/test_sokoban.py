@@ -14,10 +14,11 @@ from search.algorithms.best_first import astar
 from search.domains.sokoban import Sokoban
 from search.domains.sokoban.rules import NEVER
 from search.errors import InputError
-from search.expansion import inspect, scramble, successors, to_rows
+from search.expansion import features_of, inspect, scramble, successors, to_rows
 from search.result import Status
 from tests.oracle import dijkstra
 from tests.sokoban_oracle import Board
+from train.samplers import new_levels
 
 LEVELS = [
     "######|#@   #|# $$.#|#.$ .#|#    #|######",
@@ -126,6 +127,51 @@ def test_training_states_are_solvable_images_of_the_levels():
         assert astar(domain, matching(domain), start).cost == distances[board.start]
     costs = [astar(domain, matching(domain), state).cost for state in scramble(domain, np.full(50, 40), rng)]
     assert 5 < max(costs) <= 40
+
+
+def test_new_levels_come_with_their_true_distances():
+    batch = new_levels(domain_of(LEVELS[0]), 300, np.random.default_rng(0), states_per_level=100)
+    for states, labels in zip(
+        batch.rows[:, :64].reshape(3, 100, 64), batch.distances.reshape(3, 100), strict=True
+    ):
+        SOKOBAN.require_valid(states[0])
+        distances = truth(SOKOBAN.format(states[0]))[1]
+        assert labels.tolist() == [distances[Board(SOKOBAN.format(state)).start] for state in states]
+    assert np.isinf(batch.distances).any() and len(set(batch.distances)) > 10
+
+
+@pytest.mark.parametrize(
+    ("domain", "message"),
+    [
+        (domain_of("####|#@*#|####"), "no room for new levels"),
+        (domain_of("########|#@*****#|########"), "at most 4 boxes"),
+        (Sokoban(11, 10), "is for 10x10 Sokoban"),
+    ],
+)
+def test_levels_that_give_no_new_ones_are_refused(domain, message):
+    with pytest.raises(InputError, match=message):
+        new_levels(domain, 1, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_tour_that_is_not_blocked_is_a_solution(level):
+    board, distances = truth(level)
+    positions = list(distances)[:: len(distances) // 500]
+    states = np.stack([SOKOBAN.parse(board.draw(position)) for position in positions])
+    features, true = features_of(SOKOBAN, states), np.array([distances[p] for p in positions])
+    is_open, excess = (features[:, 8] < 6) & (features[:, 16] < 31), features[:, 16]
+    surplus = (excess + inspect(SOKOBAN, to_rows(SOKOBAN, states))[1] - true)[is_open]
+    assert surplus.min() == 0 and (surplus == 0).mean() > 0.5
+
+
+def test_features_do_not_depend_on_the_states_before():
+    crowded = "#########|#@      #|# $$ $$ #|#  $ $  #|#...*...#|#########"
+    domain, rng = domain_of(*LEVELS, crowded, "######|#@$ .#|######"), np.random.default_rng(0)
+    states = scramble(domain, rng.integers(40, size=300), rng)
+    alone = np.concatenate([features_of(domain, state[None]) for state in states])
+    assert (features_of(domain, states) == alone).all() and alone.max() < domain.features().values
+    with pytest.raises(InputError, match="features only at 10x10"):
+        Sokoban(11, 10).features()
 
 
 def test_a_level_is_one_line_that_reads_back():
