@@ -1,6 +1,7 @@
 """A report's work in several processes. Reading and drawing hold the GIL, so threads would gain nothing."""
 
 import gc
+import multiprocessing
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -26,8 +27,11 @@ def seldom_collecting() -> Iterator[None]:
 
 
 def results_of(tasks: Sequence[Callable[[], T]], cores: int) -> list[T]:
-    """A forked worker inherits the tasks, so their data is not copied."""
-    if (workers := min(cores, len(tasks))) < 2:
+    """A forked worker inherits the tasks, so their data is not copied.
+
+    macOS and Windows spawn theirs, and each would run the script that called `Lab.report` from its top.
+    """
+    if (workers := min(cores, len(tasks))) < 2 or multiprocessing.get_start_method() != "fork":
         return [task() for task in tasks]
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(tasks,))
     try:

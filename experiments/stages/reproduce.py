@@ -20,6 +20,7 @@ from experiments.sweeps.steps import Step, expand
 from experiments.terminal import say
 from search.errors import InputError
 from search.support.files import digest
+from search.user_code.reads import portable
 
 # On the results.
 _WITHOUT_EFFECT = ("experiment", "only", "out", "overwrite", "retrain", "store", "data_dir", *REPORT_KEYS)
@@ -60,7 +61,9 @@ def run(config: Config) -> None:
         )
     if "train" in stages:
         program = shutil.which("tensorboard", path=Path(sys.executable).parent) or "tensorboard"
-        say("Training curves: " + shlex.join([program, "--logdir", str(root), "--load_fast=false"]))
+        # Backslashes would be quoted, and PowerShell does not run a program whose name is.
+        words = [portable(program), "--logdir", root.as_posix(), "--load_fast=false"]
+        say("Training curves: " + shlex.join(words))
 
 
 def _default_root(config: Config, name: str) -> Path:

@@ -18,7 +18,7 @@ from experiments.terminal import warn
 from search.domain import Domain
 from search.errors import InputError
 from search.result import Improvement, Result, Status
-from search.support.files import digest, naming, sealed, unsealed
+from search.support.files import digest, naming, patiently, sealed, unsealed
 
 RESULTS, JOURNAL, INSTANCES = "results.csv", "unfinished.jsonl", "instances.csv"
 CHECKSUMS = "results.checksums"
@@ -116,7 +116,7 @@ class Results:
             write_text(self._folder / CHECKSUMS, "\n".join([*map(_row_checksum, rows), digest(table), ""]))
             write_text(self._folder / RESULTS, table)
             write_csv(self._folder / INSTANCES, list(map(_with_best_optimum, rows)))
-            (self._folder / JOURNAL).unlink(missing_ok=True)
+            patiently(lambda: (self._folder / JOURNAL).unlink(missing_ok=True))
 
 
 def _with_best_optimum(row: Row) -> Row:

@@ -16,13 +16,13 @@ from experiments.terminal import warn
 from heuristics.tables import in_memory
 from search.domain import Array
 from search.errors import InputError
-from search.support.files import OtherFormat, checksum, digest, naming, read_manifest, write_json
+from search.support.files import OtherFormat, checksum, digest, naming, patiently, read_manifest, write_json
 from search.support.provenance import code_version, hardware, same_code
 from search.user_code.reads import altered, note_read, watching_reads
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-_TABLES = "tables"
+_TABLES, _TABLE = "tables", "table.npy"
 
 
 class Entry(NamedTuple):
@@ -59,7 +59,7 @@ class Store:
             temporary.mkdir()
             try:
                 manifest = _build(temporary, spec, build)
-                temporary.rename(folder)
+                patiently(lambda: temporary.rename(folder))
             finally:
                 shutil.rmtree(temporary, ignore_errors=True)
         return folder, manifest
@@ -70,7 +70,7 @@ class Store:
         def save(folder: Path) -> float:
             table, seconds = in_memory(spec, build)
             # np.save's error on a full disk gives no cause.
-            with naming(self.root), (folder / "table.npy").open("wb") as file:
+            with naming(self.root), (folder / _TABLE).open("wb") as file:
                 np.save(SimpleNamespace(write=file.write), table)
             return seconds
 
@@ -82,7 +82,7 @@ class Store:
                 f"Reusing a table that hstar {manifest['code_version']} built. "
                 f"`hstar store remove={folder.name}` has it built anew."
             )
-        return np.asarray(np.load(folder / "table.npy", mmap_mode="r")), manifest["seconds"]
+        return np.asarray(np.load(folder / _TABLE, mmap_mode="r")), manifest["seconds"]
 
     def entries(self) -> list[Entry]:
         """Only folders that the store named, so that a mistaken `root` loses nothing."""
@@ -101,10 +101,14 @@ class Store:
         return entries
 
     def remove(self, entry: Entry) -> None:
-        """It waits for a build that is under way. A process that has the table open keeps it."""
+        """It waits for a build that is under way. A process that has the table open keeps it.
+
+        Windows refuses to delete such a table, so it goes first, and a refusal leaves the entry whole.
+        """
         with locked(entry.folder.with_suffix(".lock")):
             for folder in (entry.folder.with_suffix(""), entry.folder.with_suffix(".building")):
                 if folder.exists():
+                    (folder / _TABLE).unlink(missing_ok=True)
                     shutil.rmtree(folder)
 
 

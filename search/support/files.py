@@ -5,8 +5,9 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,19 @@ def write_bytes(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())  # or a power cut could leave an empty file in place of the old one
-        temporary.replace(path)
+        with naming(path):
+            patiently(lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def patiently(change: Callable[[], object]) -> object:
+    """Windows refuses to replace, move or delete a file while a report or a virus scanner is reading it."""
+    for attempt in range(9):  # five seconds in all
+        with suppress(PermissionError):
+            return change()
+        time.sleep(0.01 * 2**attempt)
+    return change()
 
 
 def remove_drafts(path: Path) -> None:
