@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from llvmlite import ir
 
-from heuristics.networks.small.dot_products import dot_products, emit, multiply_add
-from heuristics.networks.small.vectors import store
+from heuristics.networks.small.dot_products import MultiplyAdd, dot_products, emit, multiply_add
+from heuristics.networks.small.vectors import pick, store
 from search.jit import Kernel
 
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
@@ -39,7 +39,7 @@ def assembly(triple, cpu, features, length=128):
         (X86, "skylake", "+avx2", "vpmaddubsw"),
         (X86, "znver3", "+avx2", "vpmaddubsw"),
         (X86, "alderlake", "+avx2,+avxvnni", "vpdpbusd"),
-        (X86, "icelake-server", "+avx2,+avx512vl,+avx512vnni", "vpdpbusd"),
+        (X86, "icelake-server", "+avx2,+avx512bw,+avx512vnni", "vpdpbusd"),
         (ARM, "cortex-a78", "+dotprod", "sdot"),
     ],
 )
@@ -48,8 +48,24 @@ def test_a_processor_gets_its_multiply_add(triple, cpu, features, instruction):
     assert instruction in used and not used & {"vpmulld", "mul", "mla"}
 
 
-def test_the_products_are_exact_at_the_extremes():
-    rng, dots, out = np.random.default_rng(0), dot_products(64), np.empty(16, np.float32)
+def four_products_a_lane(builder, sums, x, w):
+    """What x86's instructions do, on any processor."""
+    wide = ir.VectorType(ir.IntType(32), x.type.count)
+    products = builder.mul(builder.zext(x, wide), builder.sext(w, wide))
+    for first in range(4):
+        sums = builder.add(sums, pick(builder, products, products, range(first, wide.count, 4)))
+    return sums
+
+
+@pytest.mark.parametrize("features", [None, "+avx2", "+avx512bw,+avx512vnni"])
+def test_the_products_are_exact_at_the_extremes(features, monkeypatch):
+    if features:
+        _, lanes, rows = multiply_add(features)
+        monkeypatch.setattr(
+            "heuristics.networks.small.dot_products.multiply_add",
+            lambda _: MultiplyAdd(four_products_a_lane, lanes, rows),
+        )
+    rng, dots, out = np.random.default_rng(0), dot_products.__wrapped__(64), np.empty(16, np.float32)
     x, w = rng.integers(0, 128, (4, 64), np.int8), rng.integers(-127, 128, (4, 64), np.int8)
     x[0], w[0], w[1] = 127, 127, -127
     Kernel(lambda x, w, out: store(out, 0, dots(x, 0, w, 0)))(x.ravel(), w.ravel(), out)

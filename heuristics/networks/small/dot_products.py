@@ -5,7 +5,8 @@ instructions take one operand as unsigned, and AVX2's adds pairs of products in 
 """
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, reduce
+from itertools import product
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -22,7 +23,7 @@ _I8, _I16, _I32, _I64 = map(ir.IntType, (8, 16, 32, 64))
 class MultiplyAdd(NamedTuple):
     step: Callable[..., Any]  # (builder, sums, x, w) -> each sum, and the products of four bytes
     lanes: int  # of the sums
-    rows: int  # of activations, whose sums fit in the registers at once
+    rows: int  # of activations, side by side in a register. That leaves fewer lanes to add up at the end
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -42,55 +43,61 @@ def _avx2(builder: Any, sums: Any, x: Any, w: Any) -> Any:
 
 
 def _vnni(builder: Any, sums: Any, x: Any, w: Any) -> Any:
-    return _call(builder, "llvm.x86.avx512.vpdpbusd.256", sums.type, sums, x, w)
+    return _call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}", sums.type, sums, x, w)
 
 
 def multiply_add(features: str) -> MultiplyAdd:
     """For a processor with these features, as LLVM lists them."""
     has = set(features.split(",")).issuperset
-    if has(["+avx512vnni", "+avx512vl"]):
-        return MultiplyAdd(_vnni, 8, 4)
+    if has(["+avx512vnni", "+avx512bw"]):
+        return MultiplyAdd(_vnni, 16, 2)
     if has(["+avx2"]):
         return MultiplyAdd(_vnni if has(["+avxvnni"]) else _avx2, 8, 2)
-    return MultiplyAdd(_portable, 4, 4)
+    return MultiplyAdd(_portable, 4, 1)
 
 
 def emit(builder: Any, x: Any, w: Any, length: int, how: MultiplyAdd) -> Any:
     """16 int32 lanes: lane 4 r + c is the product of row r at the byte pointer x and row c at w."""
-    chunk, sums = ir.VectorType(_I8, 4 * how.lanes), ir.VectorType(_I32, how.lanes)
+    chunk, sums = ir.VectorType(_I8, 4 * how.lanes // how.rows), ir.VectorType(_I32, how.lanes)
 
     def load(start: Any, index: Any, row: int) -> Any:
         at = builder.add(index, _I64(row * length // chunk.count))
         return builder.load(builder.gep(builder.bitcast(start, chunk.as_pointer()), [at]), align=1)
 
-    results = []
-    for first in range(0, 4, how.rows):  # each load then serves several products
-        totals = [cgutils.alloca_once(builder, sums) for _ in range(4 * how.rows)]
-        for total in totals:
-            builder.store(sums(None), total)
-        with cgutils.for_range(builder, _I64(length // chunk.count)) as loop:
-            xs = [load(x, loop.index, first + row) for row in range(how.rows)]
-            ws = list(map(partial(load, w, loop.index), range(4)))
-            for lane, total in enumerate(totals):
-                builder.store(how.step(builder, builder.load(total), xs[lane // 4], ws[lane % 4]), total)
-        parts = list(map(builder.load, totals))
-        results += [_added_across(builder, *parts[at : at + 4]) for at in range(0, len(parts), 4)]
-    halves = [pick(builder, results[at], results[at + 1], range(8)) for at in (0, 2)]
-    return pick(builder, halves[0], halves[1], range(16))
+    totals = [cgutils.alloca_once(builder, sums) for _ in range(16 // how.rows)]
+    for total in totals:
+        builder.store(sums(None), total)
+    with cgutils.for_range(builder, _I64(length // chunk.count)) as loop:  # each load serves several products
+        xs = [load(x, loop.index, row) for row in range(4)]
+        xs = [_joined(builder, xs[first : first + how.rows]) for first in range(0, 4, how.rows)]
+        ws = [_joined(builder, [load(w, loop.index, row)] * how.rows) for row in range(4)]
+        for total, pair in zip(totals, product(xs, ws), strict=True):
+            builder.store(how.step(builder, builder.load(total), *pair), total)
+    parts = list(map(builder.load, totals))
+    whole = _joined(builder, [_added_across(builder, *parts[at : at + 4]) for at in range(0, len(parts), 4)])
+    span = chunk.count // 4  # the lanes that each row of x still has
+    lanes = [row * span + column for row in range(4) for column in range(4)]
+    return reduce(
+        builder.add, (pick(builder, whole, whole, [k + lane for lane in lanes]) for k in range(0, span, 4))
+    )
+
+
+def _joined(builder: Any, vectors: list[Any]) -> Any:
+    if (half := len(vectors) // 2) == 0:
+        return vectors[0]
+    first, second = _joined(builder, vectors[:half]), _joined(builder, vectors[half:])
+    return pick(builder, first, second, range(2 * first.type.count))
 
 
 def _added_across(builder: Any, *four: Any) -> Any:
-    """Four lanes, with the sum of each vector. Neighbours are added within 128 bits, where that is cheap."""
+    """Lane 4 k + c is the sum of lanes 4 k to 4 k + 3 of vector c. Adding within 128 bits is cheap."""
     count = four[0].type.count
     evens = [start + lane for start in range(0, count, 4) for lane in (0, 2, count, count + 2)]
 
     def paired(left: Any, right: Any) -> Any:
         return builder.add(*(pick(builder, left, right, [lane + odd for lane in evens]) for odd in (0, 1)))
 
-    whole = paired(paired(*four[:2]), paired(*four[2:]))
-    return (
-        whole if count == 4 else builder.add(*(pick(builder, whole, whole, range(k, k + 4)) for k in (0, 4)))
-    )
+    return paired(paired(*four[:2]), paired(*four[2:]))
 
 
 @cache

@@ -14,9 +14,12 @@ from heuristics.networks.small.compiled import BLOCK, HALF, ONE
 from heuristics.networks.small.vectors import (
     add,
     clip,
+    interleave,
     loader,
     multiply,
+    shift_right,
     store,
+    subtract,
     to_floats,
     to_shorts,
     where_unclipped,
@@ -26,7 +29,9 @@ from search.domain import Array
 from search.jit import Kernel, hook
 
 _load_shorts, _load_floats = loader(np.int16, HALF), loader(np.float32, HALF)
+_load_pairs = loader(np.int32, HALF // 2)
 _ZEROS = np.zeros(HALF, np.int16)
+_RAISED = 2**15  # added to each slope, to make it unsigned
 
 
 class SparseLayer(torch.autograd.Function):
@@ -38,7 +43,7 @@ class SparseLayer(torch.autograd.Function):
         clipped = np.empty((width // HALF, count, HALF), np.int16)
         products = table.new_empty(count, width // 2)
         context.saved = states, values, clipped, table.shape
-        rows = np.empty((len(table) + 1, BLOCK), np.int16)
+        rows = np.empty((len(table) + 1) * BLOCK, np.int16)
         _forward(
             table.detach().numpy(), bias.detach().numpy(), states, values, rows, clipped, products.numpy()
         )
@@ -57,30 +62,30 @@ class SparseLayer(torch.autograd.Function):
 
 
 @hook
-def _round_block(weights: Array, block: int, out: Array) -> None:
-    for unit in range(BLOCK):
-        out[unit] = np.int32(np.rint(weights[np.uintp(block * BLOCK + unit)] * np.float32(ONE)))
+def _round_block(weights: Array, block: int, out: Array, start: int) -> None:
+    for unit in range(0, BLOCK, HALF):
+        store(out, start + unit, to_shorts(multiply(_load_floats(weights, block * BLOCK + unit), ONE)))
 
 
 @Kernel
 def _forward(
     table: Array, bias: Array, states: Array, values: int, rows: Array, clipped: Array, products: Array
 ) -> None:
+    last = len(table) * BLOCK  # the bias's row
     for block in range(len(clipped) // 2):  # one block of the table at a time, so that it stays in the cache
         for row in range(len(table)):
-            _round_block(table[row], block, rows[row])
-        _round_block(bias, block, rows[-1])
+            _round_block(table[row], block, rows, row * BLOCK)
+        _round_block(bias, block, rows, last)
         for i in range(len(states)):
-            left, right = _load_shorts(rows[-1], 0), _load_shorts(rows[-1], HALF)
+            left, right = _load_shorts(rows, last), _load_shorts(rows, last + HALF)
             for cell in range(states.shape[1]):
-                selected = rows[np.uintp(cell * values + states[i, cell])]
-                left, right = add(left, _load_shorts(selected, 0)), add(right, _load_shorts(selected, HALF))
+                at = (cell * values + states[i, cell]) * BLOCK
+                left, right = add(left, _load_shorts(rows, at)), add(right, _load_shorts(rows, at + HALF))
             left, right = clip(left, 0, ONE), clip(right, 0, ONE)
             store(clipped[2 * block, i], 0, left)
             store(clipped[2 * block + 1, i], 0, right)
-            store(
-                products[i], block * HALF, multiply(multiply(to_floats(left), to_floats(right)), 1 / ONE**2)
-            )
+            product = to_floats(multiply(widen(left), widen(right)))
+            store(products[i], block * HALF, multiply(product, 1 / ONE**2))
 
 
 @hook
@@ -98,6 +103,22 @@ def _group_by_input(states: Array, values: int, first: Array, users: Array) -> N
             first[place] += 1
 
 
+@hook
+def _slopes_of_sums(own: Any, partners: Any, slope: Any) -> Any:
+    return add(where_unclipped(own, ONE, to_shorts(multiply(slope, to_floats(partners)))), _RAISED)
+
+
+@hook
+def _sum_of_slopes(slopes: Array, users: Array, start: int, end: int) -> Any:
+    """Widening each slope is slow on x86, so neighbours are added as one int32, and parted at the end."""
+    pairs = odds = _load_pairs(_ZEROS, 0)
+    for user in range(start, end):
+        pair = _load_pairs(slopes, users[user] * HALF)
+        pairs, odds = add(pairs, pair), add(odds, shift_right(pair, 16))
+    evens = subtract(pairs, multiply(odds, 2**16))
+    return subtract(interleave(evens, odds), (end - start) * _RAISED)
+
+
 @Kernel
 def _backward(
     slopes: Array,
@@ -109,18 +130,16 @@ def _backward(
     users: Array,
     gradient: Array,
 ) -> None:
-    """Overwrites `clipped` with the slopes of the sums, in multiples of `step`."""
+    """Overwrites `clipped` with the slopes of the sums, in multiples of `step`, plus `_RAISED`."""
     _group_by_input(states, values, first, users)
     for block in range(len(clipped) // 2):
         lefts, rights = clipped[2 * block], clipped[2 * block + 1]
         for i in range(len(states)):
             left, right = _load_shorts(lefts[i], 0), _load_shorts(rights[i], 0)
             slope = multiply(_load_floats(slopes[i], block * HALF), 1 / (ONE * step))
-            store(lefts[i], 0, where_unclipped(left, ONE, to_shorts(multiply(slope, to_floats(right)))))
-            store(rights[i], 0, where_unclipped(right, ONE, to_shorts(multiply(slope, to_floats(left)))))
+            store(lefts[i], 0, _slopes_of_sums(left, right, slope))
+            store(rights[i], 0, _slopes_of_sums(right, left, slope))
         for part in range(2 * block, 2 * block + 2):
             for row in range(len(gradient)):
-                total = widen(_load_shorts(_ZEROS, 0))
-                for user in range(first[row], first[row + 1]):
-                    total = add(total, widen(_load_shorts(clipped[part, users[user]], 0)))
+                total = _sum_of_slopes(clipped[part], users, first[row], first[row + 1])
                 store(gradient[row], part * HALF, multiply(to_floats(total), step))

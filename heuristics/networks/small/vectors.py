@@ -139,6 +139,15 @@ widen = _conversion(types.int32, ir.IRBuilder.sext)
 
 
 @intrinsic
+def interleave(typing: Any, evens: Any, odds: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count = evens.lanes
+        return pick(builder, args[0], args[1], [lane // 2 + lane % 2 * count for lane in range(2 * count)])
+
+    return Vector(evens.element, 2 * evens.lanes)(evens, odds), build
+
+
+@intrinsic
 def differing_lanes(typing: Any, left: Any, right: Any) -> Any:
     """A uint64 with bit i set where lane i differs. At most 64 lanes."""
 
