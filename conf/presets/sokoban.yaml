@@ -4,5 +4,5 @@ heuristic:
 
 search:
   - {name: bwas, weight: 1.25, batch_size: 1, when: {heuristic: deepcubea}}
-  # Chosen on boxoban-held-out. Wide batches buy short solutions with fewer nodes than low weights do.
-  - {name: bwas, weight: 1.2, batch_size: 100, when: {heuristic: learned}}
+  # Chosen on boxoban-held-out. A batch buys short solutions with a shorter tail than a low weight does.
+  - {name: bwas, weight: 1.0, batch_size: 20, when: {heuristic: learned}}

@@ -7,9 +7,12 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+import torch
 
 from heuristics.exact import layer_counts
+from heuristics.learned import SHIPPED, network_of
 from heuristics.matching import _assignment_cost, matching
+from heuristics.networks.model import load_model
 from search.algorithms.best_first import astar
 from search.domains.sokoban import Sokoban
 from search.domains.sokoban.rules import NEVER
@@ -172,6 +175,19 @@ def test_features_do_not_depend_on_the_states_before():
     assert (features_of(domain, states) == alone).all() and alone.max() < domain.features().values
     with pytest.raises(InputError, match="features only at 10x10"):
         Sokoban(11, 10).features()
+
+
+def test_the_shipped_model_still_fits_the_features():
+    batch = new_levels(
+        domain_of("#########|# .  #  #|# $ $  .#|#  # #$ #|#.  $   #|##@  . ##|#########"),
+        2000,
+        np.random.default_rng(0),
+    )
+    model, alive = load_model(SHIPPED / "sokoban"), np.isfinite(batch.distances)
+    module = network_of(model.architecture).restored(SOKOBAN, model)
+    residuals = module(torch.from_numpy(batch.rows[:, :64])).detach().numpy()[:, 0]
+    errors = residuals + inspect(SOKOBAN, batch.rows)[1] - batch.distances
+    assert np.median(abs(errors[alive])) < 1 and np.median(residuals[~alive]) > 55
 
 
 def test_a_level_is_one_line_that_reads_back():
