@@ -1,6 +1,7 @@
 """Makes room in a batched search that has filled its memory, by dropping its worst open nodes.
 
-What remains is what a beam would hold: the nodes that were expanded, and the best of the others.
+What remains is what a beam would hold: the nodes that were expanded, and the best of the others. If
+that is still too much, only the expanded nodes on the paths to those stay.
 """
 
 import numpy as np
@@ -16,36 +17,37 @@ _KEPT_SHARE = 1 / 8  # of the open list, and at least a batch
 _push = BATCHES.push
 
 
-def forget(rules: Rules, search: Search, batch_size: int) -> int:
+def forget(rules: Rules, search: Search, batch_size: int, dead_branches: bool = False) -> int:
     """In place, with the table's index as scratch. Returns how many nodes it dropped."""
     table, before = search.table, search.table.count.item()
     best = max(int(search.queue.marks[0] * _KEPT_SHARE), batch_size)
-    _COMPACT(
-        table, table.nodes.view(np.uint32).reshape(len(table.nodes), -1), search.queue, search.progress, best
-    )
+    words = table.nodes.view(np.uint32).reshape(len(table.nodes), -1)
+    _COMPACT(table, words, search.queue, search.progress, best, dead_branches)
     reindex(rules, table)
     return before - table.count.item()
 
 
 @hook
-def _mark(nodes: Array, count: int, queue: Queue, best: int, kept: Array) -> None:
-    kept[:] = 0
-    kept[0] = 1
-    for node in range(1, count):
-        kept[node] |= nodes[node].closed
-        kept[nodes[node].parent] = 1  # it may have been reopened
+def _keep_path(nodes: Array, node: int, kept: Array) -> None:
+    while not kept[node]:
+        kept[node], node = 1, np.int64(nodes[node].parent)
+
+
+def _compact(
+    table: NodeTable, words: Array, queue: Queue, progress: Array, best: int, dead_branches: bool
+) -> None:
+    """`words` are the nodes, as rows to copy."""
+    nodes, numbers, goal, count = table.nodes, table.slots, progress[0].goal, 0
+    numbers[:] = 0
+    numbers[0] = 1
+    _keep_path(nodes, max(goal, 0), numbers)
+    for node in range(0 if dead_branches else table.count[0]):
+        if nodes[node].closed:
+            _keep_path(nodes, node, numbers)
     heap_all(queue)
     for _ in range(best):
         if least_open(queue, 0, nodes) < np.inf:
-            kept[pop_from(queue, 0)] = 1
-
-
-def _compact(table: NodeTable, words: Array, queue: Queue, progress: Array, best: int) -> None:
-    """`words` are the nodes, as rows to copy."""
-    nodes, numbers, goal, count = table.nodes, table.slots, progress[0].goal, 0
-    _mark(nodes, table.count[0], queue, best, numbers)
-    if goal != NO_NODE:
-        numbers[goal] = 1
+            _keep_path(nodes, np.int64(pop_from(queue, 0)), numbers)
     for node in range(table.count[0]):
         if numbers[node]:
             for k in range(words.shape[1]):

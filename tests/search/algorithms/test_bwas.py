@@ -154,6 +154,17 @@ def test_full_memory_is_used_again_unless_a_bound_is_at_stake():
     assert bounded.status == "memory_limit" and bounded.lower_bound <= true["0"]
 
 
+def test_a_deep_search_needs_no_room_for_all_that_it_expands():
+    rng, depths, places = np.random.default_rng(0), range(300), range(100)
+    edges = [f"{d}-{p}>{d + 1}-{q} 1" for d in depths for p in places for q in rng.choice(100, 3, False)]
+    graph, start = typed_graph(", ".join(["S>0-0 1", *edges, *(f"300-{p}>G 1" for p in places)]))
+    values = {f"{d}-{p}": 301 - d + rng.random() / 2 for d in depths for p in places}
+    heuristic = graph_heuristic(graph, values, admissible=False)
+    result = bwas(graph, heuristic, start, batch_size=50, limits=Limits(memory_mb=0.35))
+    check(result, 302, math.inf)
+    assert result.cost == 302 and 2 * result.stored < result.expanded
+
+
 def test_a_search_that_has_forgotten_proves_nothing_by_running_dry():
     edges = [f"S>a{n} 1, " + ", ".join(f"a{n}>b{n}-{m} 1" for m in range(100)) for n in range(100)]
     graph, start = typed_graph(", ".join([*edges, "b0-0>G 1"]))
