@@ -17,7 +17,7 @@ _LEAST_FREED = 0.1  # of the nodes, that is worth going on for
 class BatchedEngine(Engine):
     _shared: SharedEvaluation | None = None
     _bound: float | None = None  # the last that the open nodes proved, once some have been forgotten
-    _least_h = math.inf  # when dead branches were last forgotten
+    _least_h = math.inf  # of the open nodes, when dead branches were last forgotten
 
     def finish(self, threads: int) -> Result:
         estimator, batch = self._heuristics[0].estimator, self.search.batch
@@ -53,7 +53,8 @@ class BatchedEngine(Engine):
         self._bound, held = self.lower_bound(None), len(self.nodes)
         freed = forget(self.run.domain.rules, self.search, self._sizes[0])
         # Without its dead branches a search can go round in circles, so they go only while it gets nearer.
-        if freed < held / 2 and (least_h := self.nodes["h"].min()) < self._least_h:
+        least_h = self.nodes["h"].min(where=~self.nodes["closed"], initial=2**30)
+        if freed < held / 2 and least_h < self._least_h:
             freed += forget(self.run.domain.rules, self.search, self._sizes[0], dead_branches=True)
             self._least_h = least_h
         self._most_stored, self._evaluated = max(self._most_stored, held), self._evaluated + freed
