@@ -22,10 +22,10 @@ steps:
     run: solve domain=puzzle15 heuristic=$heuristic search=bwas search.batch_size=5000 search.taper=1.5
       instances=deepcubea
   - out: puzzle24/manhattan
-    run: solve domain=puzzle24 heuristic=manhattan search=bwas search.batch_size=42000 search.taper=1.5
+    run: solve domain=puzzle24 heuristic=manhattan search=bwas search.batch_size=59000 search.taper=1.5
       instances=deepcubea
   - out: puzzle24/pdb
-    run: solve domain=puzzle24 heuristic=pdb heuristic.partition=6-6-6-6 search=bwas search.batch_size=42000
+    run: solve domain=puzzle24 heuristic=pdb heuristic.partition=6-6-6-6 search=bwas search.batch_size=59000
       search.taper=1.5 instances=deepcubea
   - out: puzzle35/manhattan
     run: solve domain=puzzle35 heuristic=manhattan search=bwas search.batch_size=20000 instances=deepcubea first=100
