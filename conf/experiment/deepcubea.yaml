@@ -2,6 +2,7 @@ name: deepcubea
 title: "The shipped models on DeepCubeA's test sets"
 notes:
   - Each model runs with its default search, batched weighted A* (bwas), and on the tiles and the cube with a beam too.
+    From the 24-puzzle up, the default beam is narrower than the batch of bwas.
     The 35- and 48-puzzle have no known optima, so compare their mean costs.
   - Manhattan distance and pattern databases run in the same batched weighted A*, with the model's batch size, and so
     with about its nodes. The 35- and 48-puzzle have no pattern database that is quick to build.
@@ -28,9 +29,11 @@ steps:
     run: solve domain=puzzle24 heuristic=pdb heuristic.partition=6-6-6-6 search=bwas search.batch_size=59000
       search.taper=1.5 instances=deepcubea
   - out: puzzle35/manhattan
-    run: solve domain=puzzle35 heuristic=manhattan search=bwas search.batch_size=20000 instances=deepcubea first=100
+    run: solve domain=puzzle35 heuristic=manhattan search=bwas search.batch_size=200000 search.taper=0.5
+      instances=deepcubea first=100
   - out: puzzle48/manhattan
-    run: solve domain=puzzle48 heuristic=manhattan search=bwas search.batch_size=28000 instances=deepcubea first=100
+    run: solve domain=puzzle48 heuristic=manhattan search=bwas search.batch_size=300000 search.taper=0.5
+      instances=deepcubea first=100
   - each: {heuristic: [matching, learned]}
     out: sokoban/$heuristic
     run: solve domain=sokoban heuristic=$heuristic instances=deepcubea

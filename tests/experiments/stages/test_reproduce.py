@@ -1,12 +1,21 @@
-from importlib.resources import files
+import re
 from pathlib import Path
 
 import pytest
 
-from experiments.config import read_conf
+from experiments import CONF
+from experiments.cli.command import Command
+from experiments.config import TRAINING_GROUPS, Source, read_conf
 from experiments.config.resolver import Resolver
 from experiments.stages import report, reproduce
 from experiments.sweeps.steps import expand
+from heuristics.learned import SHIPPED
+from heuristics.networks.model import FORMAT, MANIFEST
+from search.domains.tiles import Tiles
+from search.support.files import read_manifest
+from train.recipe import Recipe
+from train.run.history import changes, migrated
+from train.settings import TrainSettings
 
 EXPERIMENT = """
 name: mine
@@ -51,7 +60,7 @@ def planned(monkeypatch):
     return configs
 
 
-@pytest.mark.parametrize("name", [Path(file.name).stem for file in (files("conf") / "experiment").iterdir()])
+@pytest.mark.parametrize("name", [file.stem for file in CONF.glob("experiment/*.yaml")])
 def test_every_step_of_a_shipped_experiment_composes(hstar, planned, name):
     hstar(f"reproduce experiment={name}")
     outs = [config.out for config in planned]
@@ -62,8 +71,20 @@ def test_every_step_of_a_shipped_experiment_composes(hstar, planned, name):
             assert "/" not in path or Path(path).parent in outs[:number]
 
 
+@pytest.mark.parametrize("folder", sorted(SHIPPED.iterdir()), ids=lambda folder: folder.name)
+def test_a_shipped_model_was_trained_by_its_recipe_at_a_commit(folder):
+    [config] = Command(["train"], [f"experiment=models/{folder.name}"], Source()).configs()
+    resolver, facts = Resolver.of(config), read_manifest(folder / MANIFEST, FORMAT)
+    recipe = Recipe(**{group: resolver[group] for group in TRAINING_GROUPS})
+    settings = recipe.settings(Tiles(2, 2), TrainSettings(**config.train), config.seed)  # it needs no data
+    changed = changes(facts["settings"], settings).keys() & migrated(facts["settings"]).keys()
+    assert [key for key in changed if not key.startswith("domain")] == []
+    assert (resolver.domain.identity, config.threads) == (facts["domain"], facts["threads"])
+    assert re.fullmatch(r"[\d.]+\+[0-9a-f]{7}(\.[0-9a-f]{8})?", facts["code_version"])
+
+
 def test_overrides_reach_the_steps_that_read_them_and_get_their_own_folder(hstar, planned):
-    hstar("reproduce experiment=ablation only=horizon-2 train.seconds=7 first=3 seed=9")
+    hstar("reproduce experiment=ablation only=whitened-2 train.seconds=7 first=3 seed=9")
     train, _, solve = planned
     assert (train.train["seconds"], train.first, train.seed, solve.first) == (7, None, 2, 3)
     assert train.out.parts[1].startswith("ablation-")
