@@ -18,7 +18,8 @@ from search.jit import Hook, Kernel, hook
 from search.structures.packing import packing
 
 MOST_NODES = 2**30
-_INDEXED_AT_ONCE = 2**20  # Ctrl-C and limits are heard between these
+_INDEXED_AT_ONCE = 2**19  # Ctrl-C and limits are heard between these
+_REGION_BITS = 8
 
 
 class NodeTable(NamedTuple):
@@ -49,17 +50,24 @@ def grown(rules: Rules, table: NodeTable, capacity: int, stop: Callable[[], Any]
     """A larger table with the same nodes under the same numbers; `table` itself if `stop()` comes true."""
     count = int(table.count[0])
     larger = NodeTable(extended(table.nodes, count, capacity), _empty_slots(capacity), table.count)
-    for first in range(0, count, _INDEXED_AT_ONCE):
-        if stop():
-            return table
-        _indexer(rules)(larger, first, min(first + _INDEXED_AT_ONCE, count))
-    return larger
+    return larger if _index(rules, larger, stop) else table
 
 
 def reindex(rules: Rules, table: NodeTable) -> None:
     """After its nodes have moved."""
     table.slots.fill(0)
-    _indexer(rules)(table, 0, table.count.item())
+    _index(rules, table, bool)
+
+
+def _index(rules: Rules, table: NodeTable, stop: Callable[[], Any]) -> bool:
+    """Enters all its nodes in its empty slots, unless `stop()` comes true."""
+    count = table.count.item()
+    entries = np.empty(min(count, _INDEXED_AT_ONCE), np.uint64)
+    for first in range(0, count, _INDEXED_AT_ONCE):
+        if stop():
+            return False
+        _indexer(rules)(table, first, entries[: count - first], np.zeros(2**_REGION_BITS + 1, np.uint32))
+    return True
 
 
 def extended(array: Array, used: int, capacity: int) -> Array:
@@ -120,16 +128,25 @@ def table_hooks(rules: Rules) -> TableHooks:
 
 @cache
 def _indexer(rules: Rules) -> Kernel:
-    digest, touch = packing(rules).digest, table_hooks(rules).touch
+    digest = packing(rules).digest
 
-    def index(table: NodeTable, first: int, last: int) -> None:
-        mask = np.uint64(len(table.slots) - 1)
-        for node in range(first, last):
-            touch(table, digest(table.nodes[min(node + 32, last - 1)].key))
-            hashed = digest(table.nodes[node].key)
-            slot = _home(table, hashed)
+    def index(table: NodeTable, first: int, entries: Array, starts: Array) -> None:
+        """A node for each of the `entries`, region by region: at random, most would miss the TLB."""
+        mask, count, region = np.uint64(len(table.slots) - 1), len(entries), np.uint64(64 - _REGION_BITS)
+        for node in range(first, first + count):
+            starts[(digest(table.nodes[np.uintp(node)].key) >> region) + np.uint64(1)] += 1
+        for i in range(1, len(starts)):
+            starts[i] += starts[i - 1]
+        for node in range(first, first + count):
+            hashed = digest(table.nodes[np.uintp(node)].key)
+            content = np.uint64(_tag(table, hashed) | np.uint32(node + 1))
+            entries[starts[hashed >> region]] = (_home(table, hashed) << np.uint64(32)) | content
+            starts[hashed >> region] += 1
+        for i in range(count):
+            prefetch(table.slots, entries[np.uintp(min(i + 32, count - 1))] >> np.uint64(32))
+            slot = entries[np.uintp(i)] >> np.uint64(32)
             while table.slots[slot]:
                 slot = (slot + np.uint64(1)) & mask
-            table.slots[slot] = _tag(table, hashed) | np.uint32(node + 1)
+            table.slots[slot] = np.uint32(entries[np.uintp(i)])
 
     return Kernel(index)
