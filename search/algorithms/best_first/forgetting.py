@@ -30,7 +30,7 @@ def forget(rules: Rules, search: Search, batch_size: int, dead_branches: bool = 
 @hook
 def _keep_path(nodes: Array, node: int, kept: Array) -> None:
     while not kept[node]:
-        kept[node], node = 1, np.int64(nodes[node].parent)
+        kept[node], node = 1, int(np.int64(nodes[node].parent))
 
 
 def _compact(
@@ -47,7 +47,7 @@ def _compact(
     heap_all(queue)
     for _ in range(best):
         if least_open(queue, 0, nodes) < np.inf:
-            _keep_path(nodes, np.int64(pop_from(queue, 0)), numbers)
+            _keep_path(nodes, int(np.int64(pop_from(queue, 0))), numbers)
     for node in range(table.count[0]):
         if numbers[node]:
             for k in range(words.shape[1]):
