@@ -4,7 +4,10 @@ VENV ?= .venv
 TORCH_INDEX ?=
 INSTALL = $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint
+.PHONY: install run test lint
+.DEFAULT_GOAL := run
+
+install: $(VENV)/.installed
 
 run: $(VENV)/.installed
 	$(VENV)/bin/hstar reproduce experiment=quickstart $(ARGS)

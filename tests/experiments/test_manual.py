@@ -9,6 +9,7 @@ These are not run as typed:
 | `torchrun` | Its own parser reads the arguments; the command runs in one process (see test_torchrun.py) |
 | A launcher | Its keys are composed, and the jobs run in this process (see test_launchers.py) |
 | `hstar fetch`; `hstar bench` | All but the download; all but the timed process (see test_reproduce.py) |
+| A long experiment | Some of its steps. test_reproduce.py composes them all |
 | A stage named without keys | Its `--help` |
 """
 
@@ -54,6 +55,8 @@ PLACEHOLDERS = {
     "WIDTH": "128",
     "STEPS": "9",
 }
+# Of an experiment: other domains than the two smallest tile puzzles, and all of the ablation but two rows.
+_LEFT_OUT = re.compile(r"puzzle[234]\d|cube|sokoban|lightsout|pancake|(?!default-0|whitened-0)\w+-\d/")
 # What a page says that its examples leave: a pattern of files, and how many rows each has.
 PROMISED = {
     "docs/sweeps.md": {
@@ -85,7 +88,7 @@ def reader(hstar, store, monkeypatch, no_figures):
     monkeypatch.setattr(
         reproduce,
         "expand",
-        lambda *given: [s for s in every_step(*given) if not {"seed=1", "seed=2"} & {*s.words}],
+        lambda *given: [s for s in every_step(*given) if not _LEFT_OUT.match(s.name)] or every_step(*given),
     )
     monkeypatch.setattr("experiments.stages.fetch.download", lambda source, folder: folder / source["file"])
     monkeypatch.setattr("experiments.stages.bench._time", lambda *_: {"unit": "none", "wall_seconds": 0})

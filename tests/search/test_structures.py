@@ -91,7 +91,7 @@ def test_the_automaton_allows_legal_moves_and_a_shortest_path_to_every_state(seq
 
 def allowed(edges, cursor):
     while edges[cursor][0] != END:
-        yield edges[cursor]
+        yield edges[cursor]["action"], edges[cursor]["next"]
         cursor += 1
 
 
