@@ -91,7 +91,9 @@ def test_the_automaton_allows_legal_moves_and_a_shortest_path_to_every_state(seq
 
 def allowed(edges, cursor):
     while edges[cursor][0] != END:
-        yield edges[cursor]["action"], edges[cursor]["next"]
+        action, left, after = edges[cursor]
+        assert edges[cursor + left][0] == END != edges[cursor + left - 1][0]
+        yield action, after
         cursor += 1
 
 
