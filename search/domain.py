@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from search.compiler.snapshots import freeze_hooks
 from search.errors import InputError
+from search.inputs import InputStructure
 from search.jit import Hook, hook
 
 if TYPE_CHECKING:
@@ -259,6 +260,12 @@ class Domain(ABC):
     def features(self) -> Features:
         """What the small network reads with `model.features=true`."""
         raise InputError(f"{self.name} has no features, so model.features must be false")
+
+    def input_structure(self) -> InputStructure:
+        """What `model=tied` ties its weights by."""
+        same = np.arange(self.rules.cells * self.values)
+        symmetries = [same] if self.mirror is None else [same, self.mirror.inputs.astype(np.int64)]
+        return InputStructure.plain(self.rules.cells, self.values, symmetries)
 
     def exact_formula(self) -> "Heuristic | None":
         """The true cost to go, if it can be computed with no table. Raises InputError past its limits."""

@@ -50,13 +50,15 @@ def features_of(domain: Domain, states: Array) -> Array:
     return out
 
 
-def successors(domain: Domain, rows: Array) -> Successors:
+def successors(domain: Domain, rows: Array, banned: Array | None = None) -> Successors:
+    """`banned` (int32) holds an action for each row to leave out, or NO_ACTION."""
+    banned = np.full(len(rows), NO_ACTION, np.int32) if banned is None else banned
     kernel, first = _expand(domain.rules), np.zeros(len(rows) + 1, np.int64)
     size = len(rows) * min(domain.branching, 4)  # a guess: a graph's greatest degree may be far from usual
     while True:
         children = np.empty((size, domain.rules.width), rows.dtype)
         out = Successors(first, children, np.empty(size, np.int32), np.empty(size))
-        count = kernel(domain.data, rows, out)
+        count = kernel(domain.data, rows, banned, out)
         if count <= size:
             return Successors(first, out.rows[:count], out.actions[:count], out.costs[:count])
         size = count
@@ -164,12 +166,12 @@ def _describe(features: Features) -> Kernel:
 def _expand(rules: Rules) -> Kernel:
     action_count, cost, apply, copy = rules.action_count, rules.cost, rules.apply, copy_hook(rules)
 
-    def expand(data: Any, rows: Array, out: Successors) -> int:
+    def expand(data: Any, rows: Array, banned: Array, out: Successors) -> int:
         count = 0
         for i in range(len(rows)):
             for action in range(action_count(data, rows[i])):
                 step = cost(data, rows[i], action)
-                if step >= 0:
+                if step >= 0 and action != banned[i]:
                     if count < len(out.rows):
                         copy(rows[i], out.rows[count])
                         apply(data, out.rows[count], action)

@@ -23,7 +23,7 @@ from search.heuristic import Heuristic
 from search.support.progress import silent
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
 _SIZES = ("width", "hidden", "blocks")
 _BYTES_A_WEIGHT = 64  # with its gradient, its moments, the other networks, and a checkpoint in the writing
@@ -82,6 +82,10 @@ class Network(ABC):
 
         It may be run on `device` only, and the caller moves it there.
         """
+
+    def tensors(self, module: "nn.Module") -> "dict[str, Tensor]":
+        """The weights, as a model stores them."""
+        return module.state_dict()
 
     def proof(self, domain: Domain, module: "nn.Module") -> dict[str, Array]:
         """What a model keeps beside the weights, for `require_same`. The module is in evaluation mode."""

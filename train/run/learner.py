@@ -107,7 +107,7 @@ class Learner:
         return all(parameter.detach().sum().isfinite() for parameter in self.parameters)
 
     def snapshot(self) -> Snapshot:
-        return self.snapshots.of(self.module.state_dict())
+        return self.snapshots.of(self.network.tensors(self.module))
 
     def state(self) -> Groups:
         state = self.optimizer.state_dict()["state"]

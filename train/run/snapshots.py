@@ -28,7 +28,7 @@ class Snapshots:
         self._architecture = network.architecture(domain)
         # A module that has been trained may hold activations, which cannot be copied.
         self._untrained = nn.Module() if network.compiled else copy.deepcopy(module).eval()
-        self._names = list(module.state_dict())
+        self._names = list(network.tensors(module))
 
     def of(self, weights: Mapping[str, Tensor]) -> Snapshot:
         domain, network, architecture = self._domain, self._network, self._architecture

@@ -45,18 +45,20 @@ def start_beams(rows: Array, searches: Array) -> Beams:
 
 
 def advance(
-    domain: Domain, heuristic: Heuristic, beams: Beams, width: int, actions: int = 0, moves_back: bool = True
+    domain: Domain,
+    heuristic: Heuristic | None,
+    beams: Beams,
+    width: int,
+    actions: int = 0,
+    moves_back: bool = True,
 ) -> tuple[Array, Beams]:
-    """(states, 1 + actions) one-step backups, and the next layers.
+    """(states, 1 + actions) one-step backups, and the next layers. With no heuristic, h is 0.
 
     A state's first backup is through its best move (infinity if it has none), and the others are through each
     action (NaN if it is illegal). Without `moves_back` they leave out the move back, which saves its value.
     """
-    children = successors(domain, beams.rows)
-    if not moves_back and (beams.banned != NO_ACTION).any():
-        count = _drop_moves_back(beams, children)
-        children = Successors(children.first, *(part[:count] for part in children[1:]))
-    values = heuristic.of_rows(children.rows)
+    children = successors(domain, beams.rows, None if moves_back else beams.banned)
+    values = np.zeros(len(children.rows)) if heuristic is None else heuristic.of_rows(children.rows)
     backups, nodes = np.full((len(beams.rows), 1 + actions), np.nan), np.empty(len(values), _NODE)
     nodes = nodes[: _select(beams, children, values, width, backups, nodes)]
     f, g, parent, child = (np.ascontiguousarray(nodes[name]) for name in ("f", "g", "parent", "child"))
@@ -93,7 +95,10 @@ def look_ahead(
             beams = beams.where(hopeful)
         if step == steps or not len(beams.rows):
             break
-        before, beams = beams, advance(domain, heuristic, beams, width, moves_back=False)[1]
+        all_fit = (
+            step == 0 and steps > 1 and not patience and width >= domain.branching
+        )  # so none needs a value
+        before, beams = beams, advance(domain, None if all_fit else heuristic, beams, width, 0, False)[1]
         expanded += len(before.rows)
         if paths:
             layers.append((before, beams.where(inspect(domain, beams.rows)[0])))
@@ -107,25 +112,6 @@ def look_ahead(
         on_path = layer.parent[on_path]
     path_rows, path_costs, path_searches = map(np.concatenate, zip(*on_paths, strict=True))
     return Outlook(found, promised, path_rows, path_costs, path_searches, expanded)
-
-
-@Kernel
-def _drop_moves_back(beams: Beams, children: Successors) -> int:
-    """Moves the other children to the front. Returns how many they are."""
-    count = start = 0
-    for parent in range(len(beams.rows)):
-        end = children.first[parent + 1]
-        for child in range(start, end):
-            if children.actions[child] != beams.banned[parent]:
-                for cell in range(children.rows.shape[1]):
-                    children.rows[count, cell] = children.rows[child, cell]
-                children.actions[count], children.costs[count] = (
-                    children.actions[child],
-                    children.costs[child],
-                )
-                count += 1
-        start, children.first[parent + 1] = end, count
-    return count
 
 
 @hook

@@ -1,7 +1,7 @@
 """The small network's keys, and its two forms: `module.py` to train, and `compiled.py` to search."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,11 +12,13 @@ from heuristics.networks.network import Network
 from heuristics.networks.small.compiled import BLOCK, network, quantise
 from search.domain import Array, Domain, Symmetry
 from search.errors import InputError, require_positive
-from search.expansion import features_of
+from search.expansion import features_of, scramble
 from search.heuristic import Heuristic
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
+
+_WALKS = 8192  # that show how often each input is selected
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,3 +112,31 @@ class Small(Network):
 
         of_actions = action_values if actions else None
         return Heuristic("learned", domain, estimator, data, action_values=of_actions, nbytes=weights.nbytes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tied(Small):
+    """Trains in the form of `tied.py`, and is stored and searched as any small network."""
+
+    width: int = 512
+    features: bool = field(default=False, init=False)
+
+    def new_module(
+        self, domain: Domain, outputs: int, move_cost: float = 1.0, device: str = "cpu"
+    ) -> "nn.Module":
+        from heuristics.networks.small.tied import TiedModule
+
+        structure, rng = domain.input_structure(), np.random.default_rng(0)
+        if not self.symmetric:
+            structure = structure._replace(symmetries=structure.symmetries[:1])
+        if self.hidden % (copies := len(structure.symmetries)) or self.width % (2 * copies):
+            raise InputError(
+                f"{domain.name} has {copies} symmetries, which must divide model.hidden and model.width / 2"
+            )
+        states = scramble(domain, rng.integers(domain.walk_length, size=_WALKS), rng)
+        shares = np.array([np.bincount(cell, minlength=domain.values) for cell in states.T]) / _WALKS
+        sizes = self.width, self.hidden, outputs
+        return TiedModule(structure, shares, *sizes, move_cost, self.weight_decay).float()
+
+    def tensors(self, module: Any) -> "dict[str, Tensor]":
+        return module.tensors()

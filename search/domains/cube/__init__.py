@@ -13,14 +13,16 @@ from typing import Any
 import numpy as np
 
 from search.compiler.intrinsics import gatherer
-from search.domain import Array, Ranking, Rules, Symmetry, fixed_count, unit_cost
-from search.domains.cube.geometry import CORNERS, EDGES, FACES, OPPOSITE, SLOTS, Pieces, pieces_of
+from search.domain import Array, Ranking, Rules, fixed_count, unit_cost
+from search.domains.cube import symmetries
+from search.domains.cube.geometry import CORNERS, EDGES, FACES, SLOTS, parts_of, pieces_of
 from search.domains.cube.notation import locate_pieces, read_facelets, relative_to, repainted, write_cube
 from search.domains.cube.ranking import piece_ranking
 from search.domains.cube.scrambles import SUFFIXES, solved_facelets
 from search.domains.goals import AnyGoal
 from search.domains.permutations import equals_hook, random_permutations
 from search.errors import InputError
+from search.inputs import InputStructure
 from search.jit import hook
 from search.structures.permutation_group import are_odd
 from search.structures.ranking import product
@@ -52,7 +54,7 @@ class Cube(AnyGoal):
         self.walk_length, self.mean_distance = _WALKS[size, metric], _MEAN_DISTANCES.get((size, metric))
         self.goal = _goal(size)
         self.rules = _rules(size, metric)
-        self.mirror = _mirror(size)
+        self.mirror = symmetries.mirror(size)
         self.adopt(goal)
 
     def _read(self, text: str) -> Array:
@@ -77,7 +79,7 @@ class Cube(AnyGoal):
         return " ".join(face + SUFFIXES[quarters] for face, quarters in (self.turns[a] for a in actions))
 
     def require_valid(self, state: Array) -> None:
-        for pieces, cells in _parts(self.size):
+        for pieces, cells in parts_of(self.size):
             if sorted(state[cells] // pieces.sides) != list(range(len(cells))):
                 raise InputError(f"a state of the {self.name} has one {pieces.kind} in each place")
 
@@ -92,7 +94,7 @@ class Cube(AnyGoal):
 
     def random_states(self, count: int, rng: np.random.Generator) -> Array:
         parts = []
-        for pieces, cells in _parts(self.size):
+        for pieces, cells in parts_of(self.size):
             spins = rng.integers(pieces.sides, size=(count, len(cells)))
             spins[:, 0] = -spins[:, 1:].sum(axis=1) % pieces.sides
             parts.append(pieces.sides * random_permutations(count, len(cells), rng) + spins)
@@ -110,7 +112,7 @@ class Cube(AnyGoal):
     def pattern_ranking(self, pattern: tuple[int, ...]) -> Ranking:
         rankings = [
             piece_ranking(members, len(cells), pieces.sides)
-            for pieces, cells in _parts(self.size)
+            for pieces, cells in parts_of(self.size)
             if (members := tuple(cell for cell in pattern if cell in cells))
         ]
         return reduce(product, rankings)
@@ -123,6 +125,9 @@ class Cube(AnyGoal):
     def partitions(self) -> dict[str, list[list[int]]]:
         return _PARTITIONS if self.size == 3 else {}
 
+    def input_structure(self) -> InputStructure:
+        return symmetries.input_structure() if self.size == 3 else super().input_structure()
+
     def contexts(self, states: Array) -> Array:
         return np.zeros(len(states), np.int64)
 
@@ -131,13 +136,8 @@ def _unlike_parities(corners: Array, edges: Array) -> Array:
     return are_odd(corners // CORNERS.sides) != are_odd(edges // EDGES.sides)
 
 
-def _parts(size: int) -> list[tuple[Pieces, Array]]:
-    """Each kind of piece, and its cells."""
-    return [(CORNERS, np.arange(7))] if size == 2 else [(CORNERS, np.arange(8)), (EDGES, np.arange(8, 20))]
-
-
 def _goal(size: int) -> Array:
-    return np.concatenate([pieces.sides * np.arange(len(cells)) for pieces, cells in _parts(size)]).astype(
+    return np.concatenate([pieces.sides * np.arange(len(cells)) for pieces, cells in parts_of(size)]).astype(
         np.uint8
     )
 
@@ -153,18 +153,6 @@ def _is_redundant(first: tuple[str, int], second: tuple[str, int], metric: str) 
     if first[0] == second[0]:
         return metric == "htm" or (first[1], second[1]) != (1, 1)
     return FACES.index(first[0]) == FACES.index(second[0]) + 3
-
-
-def _mirror(size: int) -> Symmetry:
-    """The reflection in the centre, which moves every piece; or one that keeps the DBL corner still."""
-    faces = OPPOSITE if size == 3 else dict(zip(FACES, "UFRDBL", strict=True))
-    images, values = [], []
-    for pieces, cells in _parts(size):
-        slots = pieces.moved(faces)
-        places, spins = np.divmod(slots[:: pieces.sides][: len(cells)], pieces.sides)
-        images.append(cells[places])
-        values.append(pieces.spun(slots, -spins[:, None]))
-    return Symmetry(np.concatenate(images), np.concatenate(values))
 
 
 @cache

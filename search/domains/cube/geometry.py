@@ -83,6 +83,11 @@ def pieces_of(size: int) -> tuple[Pieces, ...]:
     return (CORNERS, EDGES)[: size - 1]
 
 
+def parts_of(size: int) -> list[tuple[Pieces, Array]]:
+    """Each kind of piece, and its cells in a state."""
+    return [(CORNERS, np.arange(7))] if size == 2 else [(CORNERS, np.arange(8)), (EDGES, np.arange(8, 20))]
+
+
 def turned_facelets(face: str, layers: range, quarters: int, size: int) -> Array:
     """For each facelet, the one that comes to it when those layers, counted from `face`, turn as it does."""
     offsets = range(1 - size, size, 2)

@@ -13,9 +13,11 @@ from search.domains.goals import AnyGoal, Goal, as_text, renaming
 from search.domains.permutations import MOST_CELLS, equals_hook, random_permutations, require_permutation
 from search.domains.tiles import homes
 from search.domains.tiles.homes import MOVES
+from search.domains.tiles.inputs import input_structure
 from search.domains.tiles.notation import read_board
 from search.domains.tiles.partitions import named_partitions
 from search.errors import InputError
+from search.inputs import InputStructure
 from search.jit import hook
 from search.structures.permutation_group import are_odd
 from search.structures.ranking import lehmer, placement_ranking, require_rankable
@@ -150,6 +152,9 @@ class Tiles(AnyGoal):
         end, view = min(ends, key=lambda pair: steps[pair[0]])
         goal = homes.slid(self.goal.reshape(self.rows, self.cols), end)
         return renaming(goal.ravel(), other.goal, view.cells)
+
+    def input_structure(self) -> InputStructure:
+        return input_structure(self.rows, self.cols, self.home)
 
     def contexts(self, states: Array) -> Array:
         return states.argmin(axis=1)
