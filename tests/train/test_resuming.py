@@ -11,6 +11,7 @@ from safetensors.numpy import save_file
 
 from heuristics.learned import learned
 from heuristics.networks.model import load_model
+from heuristics.networks.small.network import Tied
 from search.domains.tiles import Tiles
 from search.errors import InputError
 from tests.oracle import tile_distances
@@ -31,6 +32,7 @@ STORED = Path(__file__).parent / "stored"
 
 MODELS = {
     "small": TINY,
+    "tied": partial(Tied, width=128, hidden=16, batch_size=512, calibrate=False),
     "resnet": partial(NETWORKS["resnet"], width=16, hidden=8, blocks=1, batch_size=64),
     "own": partial(NETWORKS["own"], module=with_dropout, batch_size=64, calibrate=False),
 }
@@ -79,6 +81,7 @@ def broken(monkeypatch):
         ("small", "train.checkpoint.write_checkpoint", 6),  # the last, after the curves' last points
         ("small", "train.run.session.calibrate", 1),
         ("small", "heuristics.networks.model.write_json", 1),  # between the weights and their manifest
+        ("tied", "train.run.learner.Learner.step", 20),
         ("resnet", "train.run.learner.Learner.step", 20),
         ("own", "train.run.learner.Learner.step", 20),
     ],

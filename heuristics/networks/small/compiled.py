@@ -27,7 +27,7 @@ from heuristics.networks.small.vectors import (
     subtract,
     to_bytes,
 )
-from search.compiler.intrinsics import trailing_zeros
+from search.compiler.intrinsics import prefetch, trailing_zeros
 from search.domain import Array, Domain, Features, Rules
 from search.expansion import copy_hook
 from search.heuristic import Estimator
@@ -153,6 +153,8 @@ def _first_layer(rules: Rules, values: int, implied: int, width: int, at: _Layou
                 left, right = load_sums(memo, unit // 2), load_sums(memo, (unit + HALF) // 2)
             for i in range(added):
                 source = memo[np.uintp(added_at + i)] + unit
+                for line in range(0, BLOCK, 32):
+                    prefetch(table, source + BLOCK + line)
                 left, right = add(left, load_sums(table, source)), add(right, load_sums(table, source + HALF))
             for i in range(removed):
                 source = memo[np.uintp(removed_at + i)] + unit

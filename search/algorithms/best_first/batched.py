@@ -44,6 +44,13 @@ class BatchedEngine(Engine):
             self._skip(self.search.evaluations[0].values[done : self.progress["fresh"]])
         return outcome
 
+    def _nodes_to_come(self) -> float:
+        """A batch takes the search about one move nearer, and makes as many nodes as the earlier ones did."""
+        if not (self.run.domain.unit_costs and self.progress["expanded"]):
+            return 0.0
+        in_a_batch = self._sizes[0] * len(self.nodes) / self.progress["expanded"]
+        return in_a_batch * self.nodes[-1]["h"] / (1 + self.search.queue.taper)
+
     def _make_room(self) -> bool:
         """An admissible heuristic's bound on the cost needs every open node, and a trace their numbers."""
         if super()._make_room():
@@ -52,10 +59,11 @@ class BatchedEngine(Engine):
             return False
         self._bound, held = self.lower_bound(None), len(self.nodes)
         freed = forget(self.run.domain.rules, self.search, self._sizes[0])
-        # Without its dead branches a search can go round in circles, so they go only while it gets nearer.
-        least_h = self.nodes["h"].min(where=~self.nodes["closed"], initial=2**30)
-        if freed < held / 2 and least_h < self._least_h:
-            freed += forget(self.run.domain.rules, self.search, self._sizes[0], dead_branches=True)
-            self._least_h = least_h
+        if freed < held / 2:
+            # Without its dead branches a search can go round in circles, so they go only as it gets nearer.
+            least_h = self.nodes["h"].min(where=~self.nodes["closed"], initial=2**30)
+            if least_h < self._least_h:
+                freed += forget(self.run.domain.rules, self.search, self._sizes[0], dead_branches=True)
+                self._least_h = least_h
         self._most_stored, self._evaluated = max(self._most_stored, held), self._evaluated + freed
         return freed > _LEAST_FREED * held

@@ -125,9 +125,13 @@ class Engine:
             evaluated=stored * len(self._heuristics) + self._evaluated,
         )
 
+    def _nodes_to_come(self) -> float:
+        """A guess, which saves copying the table several times."""
+        return 0.0
+
     def _make_room(self) -> bool:
         self.run.keep_nothing()
-        self.search = (larger := enlarged(self.run, self.search)) or self.search
+        self.search = (larger := enlarged(self.run, self.search, self._nodes_to_come())) or self.search
         return larger is not None
 
     def _step(self, size: int, pause: int) -> int:

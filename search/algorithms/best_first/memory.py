@@ -16,7 +16,9 @@ from search.domain import Rules
 from search.heuristic import Heuristic
 from search.structures.node_table import MOST_NODES, extended, grown, new_table, node_dtype, table_bytes
 
-_MOST_CHILDREN = 2**22  # of one batch
+_MOST_CHILDREN = 2**24  # of one batch
+_FEW_CHILDREN, _BATCHES_HELD = 2**18, 16  # a larger batch is halved until memory holds so many
+_LONGEST_LEAP = 8  # times the size, on a guess
 _FIRST_NODES, _FIRST_POOL_BYTES = 2**12, 2**16 + 2**15
 _LEAST_GROWTH = 1.1  # that is worth a copy
 _MOST_ENTRIES = 1  # of the pools for each node; a small search's load is mostly spare room
@@ -34,6 +36,8 @@ def new_search(
     node, child = _dtypes(rules, g_dtype, h_dtype, fields, domain.branching < 2**15)
     children = 1 if pairs else domain.branching
     room = max(min(parents * children, _MOST_CHILDREN), children, 1)
+    while room > max(_FEW_CHILDREN, 2 * children) and not run.affords(_BATCHES_HELD * room * node.itemsize):
+        room //= 2
     capacity, columns = max(_FIRST_NODES, 2 << room.bit_length()), domain.branching * pairs
     if not run.affords(table_bytes(node, capacity) + 8 * capacity * columns):
         return None
@@ -62,10 +66,12 @@ def restart(run: Run, search: Search) -> None:
     progress[0] = (np.inf, 0, 0, 0, 0, NO_NODE, 0, 0, 0, run.limits.trace, False)
 
 
-def enlarged(run: Run, search: Search) -> Search | None:
+def enlarged(run: Run, search: Search, to_come: float) -> Search | None:
     """The search with more of what it ran out of. None if that and the old copy would pass the limit."""
     load = int(search.progress["load"][0])
-    return _longer_pools(run, search, load) if load > len(search.queue.pools[0]) else _more_nodes(run, search)
+    if load > len(search.queue.pools[0]):
+        return _longer_pools(run, search, load)
+    return _more_nodes(run, search, to_come)
 
 
 def _longer_pools(run: Run, search: Search, load: int) -> Search | None:
@@ -77,7 +83,7 @@ def _longer_pools(run: Run, search: Search, load: int) -> Search | None:
     return search._replace(queue=queue._replace(pools=pools))
 
 
-def _more_nodes(run: Run, search: Search) -> Search | None:
+def _more_nodes(run: Run, search: Search, to_come: float) -> Search | None:
     """A table that could not double once more is the last, so it gets all the room that there is."""
     table, held, values = search.table, search_bytes(search), search.action_values
     size, entry = len(table.nodes), sum(pool.itemsize for pool in search.queue.pools)
@@ -90,7 +96,9 @@ def _more_nodes(run: Run, search: Search) -> Search | None:
     def nbytes(capacity: int) -> int:
         return table_bytes(table.nodes.dtype, capacity) + capacity * values[0].nbytes
 
-    capacity = min(next((leap for leap in _LEAPS if leap >= 2 * size), 2 * size), MOST_NODES)
+    capacity = next((leap for leap in _LEAPS if leap >= 2 * size), 2 * size)
+    if size >= _LEAPS[-1]:
+        capacity = min(max(capacity, int(min(size + to_come, _LONGEST_LEAP * size))), MOST_NODES)
     if not (fits(capacity, held) and fits(2 * capacity, nbytes(capacity) + held)):
         capacity = _greatest(MOST_NODES, lambda n: fits(n, held))
     if capacity < _LEAST_GROWTH * size:

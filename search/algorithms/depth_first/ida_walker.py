@@ -3,7 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from search.algorithms.depth_first.ida_kernel import EXHAUSTED, FOUND, frame_dtype, ida_kernel, progress_dtype
+from search.algorithms.depth_first.ida_kernel import (
+    EXHAUSTED,
+    FOUND,
+    PAUSED,
+    frame_dtype,
+    ida_kernel,
+    progress_dtype,
+)
 from search.algorithms.depth_first.stack import Parts, Stack, cost_type, estimates_of, moves_of, new_parts
 from search.algorithms.run import Pace, Run
 from search.domain import Array
@@ -23,9 +30,17 @@ class Root(NamedTuple):
     bound: float
 
 
-def stride_of(pace: Pace, total: int, threads: int) -> int:
-    """One thread's share of the nodes until the next pause."""
-    return -((total - pace.next_pause(total)) // threads)
+def drive(step: Callable[[int], int], poll: Poll, pace: Pace, threads: int) -> int | Status:
+    """Calls `step` with one thread's share of the nodes until the next pause, while it gives PAUSED.
+
+    Returns its last outcome, or the poll's reason to stop.
+    """
+    while True:
+        status, total = poll()
+        if status is not None:
+            return status
+        if (outcome := step(-((total - pace.next_pause(total)) // threads))) != PAUSED:
+            return outcome
 
 
 def walker_parts(run: Run, heuristic: Heuristic) -> Parts:
@@ -49,13 +64,7 @@ class Walker(Stack):
 
     def finish(self, poll: Poll, threads: int) -> Status | None:
         """Walk to the end or to a goal."""
-        run, progress = self._run, self.progress
-        while True:
-            status, total = poll()
-            if status is not None:
-                return status
-            stride = stride_of(self._pace, total, threads)
-            outcome = self._kernel(run.domain.data, self.walk, int(progress["generated"]) + stride)
+        while not isinstance(outcome := drive(self._step, poll, self._pace, threads), Status):
             if outcome == FOUND:
                 self.walk.tickets[0] = NO_TICKETS
                 self.actions = self.path()
@@ -63,3 +72,7 @@ class Walker(Stack):
                 return None
             if not self.serve(outcome, threads):
                 return Status.MEMORY_LIMIT
+        return outcome
+
+    def _step(self, nodes: int) -> int:
+        return self._kernel(self._run.domain.data, self.walk, int(self.progress["generated"]) + nodes)

@@ -28,6 +28,7 @@ from search.heuristic import Heuristic
 from search.jit import Kernel, preparing
 from search.structures.automaton import EDGE, END, Automaton, build_automaton, contexts_of, has_automaton
 
+WHOLE_INFINITY = 2**62  # in a kernel whose costs are integers
 FEW_SEQUENCES, MANY_SEQUENCES = 2**14, 2**18
 _FIRST_DEPTHS, _FIRST_BYTES = 128, 2**20
 _MOST_KEPT = 2**16  # numbers in the memos of one node's options; beyond that, one update more matters little
@@ -96,7 +97,7 @@ class Stack:
         self._run, self._heuristic, self._pace = run, heuristic, Pace(run)
         self.walk, self._kernel = parts
         self.incremental = run.updating = is_incremental(heuristic)
-        self.infinity = 2**62 if run.whole_costs else math.inf
+        self.infinity = WHOLE_INFINITY if run.whole_costs else math.inf
         self.walk.memos.fill(0)
         self.walk.evaluation.memo.fill(0)
         self.walk.progress[0] = (0,) * len(self.walk.progress.dtype.names or ())
@@ -109,8 +110,7 @@ class Stack:
 
     def cut(self) -> float:
         """The least f above the bound."""
-        cut = float(self.progress["cut"])
-        return math.inf if cut == self.infinity else cut
+        return cut_of(float(self.progress["cut"]), self.infinity)
 
     def serve(self, outcome: int, threads: int = 1) -> bool:
         """Do what the kernel returned for. False if that takes more memory than the limit allows."""
@@ -126,6 +126,10 @@ class Stack:
         doubled: dict[str, Any] = {name: np.concatenate([array, array]) for name, array in arrays.items()}
         self.walk = self.walk._replace(**doubled)
         return True
+
+
+def cut_of(value: float, infinity: float) -> float:
+    return math.inf if value == infinity else value
 
 
 def cost_type(run: Run) -> Any:

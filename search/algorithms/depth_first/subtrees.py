@@ -4,16 +4,14 @@ The threads count them in batches, which is quicker than a walk. A walk then doe
 subtree with the goal. So the moves and the counts are those of one walk over the whole tree.
 """
 
-import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from search.algorithms.depth_first.ida_kernel import EXHAUSTED, FOUND
-from search.algorithms.depth_first.ida_walker import NO_TICKETS, Poll, Root, stride_of
-from search.algorithms.depth_first.stack import apart, is_incremental, path_memo_size
+from search.algorithms.depth_first.ida_walker import NO_TICKETS, Poll, Root, drive
+from search.algorithms.depth_first.stack import WHOLE_INFINITY, apart, cut_of, is_incremental, path_memo_size
 from search.algorithms.depth_first.subtree_kernel import (
     LEVEL,
     PROGRESS,
@@ -30,7 +28,6 @@ from search.structures.automaton import has_automaton
 
 _BATCH = 512  # moves
 _TOP = 2**16  # nodes of the top of the tree, at most
-_INFINITY = 2**62
 _COUNTS = np.dtype([("expanded", np.int64), ("generated", np.int64)], align=True)
 
 
@@ -75,8 +72,7 @@ class Subtrees:
 
     @property
     def cut(self) -> float:
-        cut = min(self._each("cut"))
-        return math.inf if cut == _INFINITY else cut
+        return cut_of(min(self._each("cut")), WHOLE_INFINITY)
 
     @property
     def stored(self) -> int:
@@ -90,7 +86,7 @@ class Subtrees:
         stacks, forest = self._new_stacks(_TOP, _TOP, 0), self._forest_of(np.zeros(1, self._node))
         forest.roots[0], progress = (self._root.h, self._root.cursor, self._run.row, 0), stacks.progress[0]
         while True:
-            outcome = self._call(forest, stacks, progress["generated"] + 1)
+            outcome = self._step(forest, stacks, 1)
             depth, self._top_nodes = int(progress["depth"]), int(progress["most"])
             if outcome in (FOUND, EXHAUSTED):
                 return -1, stacks.nodes[:0]
@@ -99,29 +95,22 @@ class Subtrees:
                 return depth - 1, stacks.nodes[first:last]
 
     def _count(self, stacks: Stacks, poll: Poll, threads: int) -> Status | None:
-        pace, progress = Pace(self._run), stacks.progress[0]
-        while True:
-            status, total = poll()
-            if status is not None:
-                return status
-            outcome = self._call(
-                self._forest, stacks, progress["generated"] + stride_of(pace, total, threads)
-            )
-            if outcome == FOUND:
-                self._forest.tickets[0] = NO_TICKETS
-                self._goals.append(int(progress["ticket"]))
-            if outcome in (FOUND, EXHAUSTED):
-                return None
+        outcome = drive(partial(self._step, self._forest, stacks), poll, Pace(self._run), threads)
+        if outcome == FOUND:
+            self._forest.tickets[0] = NO_TICKETS
+            self._goals.append(stacks.progress["ticket"].item())
+        return outcome if isinstance(outcome, Status) else None
 
-    def _call(self, forest: Forest, stacks: Stacks, pause: Any) -> int:
-        return self._kernel(self._run.domain.data, self._heuristic.data, forest, stacks, int(pause))
+    def _step(self, forest: Forest, stacks: Stacks, nodes: int) -> int:
+        pause = stacks.progress["generated"].item() + nodes
+        return self._kernel(self._run.domain.data, self._heuristic.data, forest, stacks, pause)
 
     def _forest_of(self, roots: Array) -> Forest:
         return Forest(roots, np.zeros(len(roots), _COUNTS), np.zeros(1, np.int64), self._root.edges)
 
     def _new_stacks(self, nodes: int, batch: int, root_g: int) -> Stacks:
-        progress, goal_h = apart(1, PROGRESS), 0 if self._heuristic.admissible else _INFINITY
-        progress[0] = self._root.bound, _INFINITY, goal_h, root_g, -1, 0, 0, 0
+        progress, goal_h = apart(1, PROGRESS), 0 if self._heuristic.admissible else WHOLE_INFINITY
+        progress[0] = self._root.bound, WHOLE_INFINITY, goal_h, root_g, -1, 0, 0, 0
         moves, kept = np.empty(nodes * self._run.domain.branching, np.uint64), np.empty(batch, np.uint64)
         levels = apart(_depths(self._root), LEVEL)
         return Stacks(np.empty(nodes, self._node), moves, levels, kept, progress)

@@ -179,3 +179,8 @@ def test_bad_settings_are_refused():
     for name, value in ("weight", -1), ("batch_size", 0), ("taper", -1), ("margin", math.nan), ("threads", 0):
         with pytest.raises(InputError, match=name):
             bwas(PUZZLE, manhattan(PUZZLE), HARDEST, **{name: value})
+
+
+def test_a_batch_that_memory_cannot_hold_is_made_smaller():
+    result = bwas(PUZZLE, manhattan(PUZZLE), HARDEST, batch_size=4_000_000, limits=Limits(memory_mb=200))
+    assert result.cost == 31
