@@ -10,9 +10,9 @@ heuristic:
 
 search:
   - {name: bwas, weight: 1.667, batch_size: 10000, when: {heuristic: deepcubea}}
-  - {name: bwas, batch_size: 340000, margin: 6.0, when: {heuristic: learned, size: 3}}
+  - {name: bwas, batch_size: 450000, taper: 1, when: {heuristic: learned, size: 3}}
   - {name: bwas, weight: 3, batch_size: 2048, when: {heuristic: learned, size: 2}}
-  - {name: beam, width: 84000, margin: 6.0, when: {heuristic: learned, size: 3}}
+  - {name: beam, width: 84000, taper: 1, when: {heuristic: learned, size: 3}}
   - {name: beam, width: 2048, when: {heuristic: learned, size: 2}}
   - name: idastar
     when: {heuristic: [pdb, max], size: 3}
