@@ -132,6 +132,9 @@ class Sweep:
         except InputError as refusal:
             error, out = refusal, Path(typed["out"]).expanduser() if typed.get("out") else None
             config = replace(self.composer.config(stage, {}, as_words(typed)), out=out)
+        if "trained.model" in typed.keys() - swept.keys() and not self._uses_model(stage, typed):
+            own = (word for word in config.words if top_key(word) != "trained")
+            config = replace(config, words=tuple(own))  # or the command that it records would be refused
         root = config.out or Path("runs", stage)
         if config.out:
             folder = root / folder_name(re.sub(r"\b(shard=\d+)/", r"\1of", name))

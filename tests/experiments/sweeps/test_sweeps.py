@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -170,6 +171,9 @@ def test_a_named_model_may_be_for_one_job_or_one_part(hstar, monkeypatch, keys):
         monkeypatch.setattr(f"experiments.{module}.run_stage", configs.append)
     hstar(f"solve trained.model=m instances=random:1 {keys}")
     assert {config.trained["model"] for config in configs} == {"m"}
+    for recorded in [config.origin["command"] for config in configs]:
+        assert ("trained.model" in recorded) == ("learned" in recorded)
+        hstar(*shlex.split(recorded)[1:])
 
 
 @pytest.mark.parametrize("state", ["1,2,3,4,5,6,7,8,0", "8,6,7,2,5,4,3,0,1", "2,1,3,4,5,6,7,8,0"])
