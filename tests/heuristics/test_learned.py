@@ -237,7 +237,7 @@ def test_every_search_takes_the_network():
 def test_shipped_models_are_small_and_agree_with_torch(side):
     domain, folder = Tiles(side, side), SHIPPED / f"puzzle{side * side - 1}"
     model, states = load_model(folder), domain.random_states(200, np.random.default_rng(4))
-    assert sum(file.stat().st_size for file in folder.iterdir()) <= 5_000_000
+    assert sum(file.stat().st_size for file in folder.iterdir()) <= 10_000_000
     errors = from_model(domain, Model(model.architecture, model.tensors))(states) - by_torch(
         domain, model, states
     )

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from heuristics.learned import learned
+from heuristics.networks.devices import seeded
 from heuristics.networks.model import Model, load_model
 from heuristics.networks.modules import to_arrays
 from heuristics.networks.small.compiled import LARGEST_SUM
@@ -21,6 +22,12 @@ from train.settings import TrainSettings
 
 CUBE, RNG = Cube(3), partial(np.random.default_rng, 0)
 TINY = partial(Tied, width=128, hidden=16, batch_size=512, calibrate=False)
+
+
+@pytest.fixture(autouse=True)
+def same_weights():
+    with seeded(0, torch.device("cpu")):
+        yield
 
 
 def images(domain, states, symmetry):
@@ -58,6 +65,13 @@ def test_a_new_network_values_all_images_of_a_cube_alike(width):
     every = [images(CUBE, states, symmetry) for symmetry in CUBE.input_structure().symmetries]
     values = module(torch.from_numpy(np.concatenate(every))).view(16, 20)
     assert values.std(dim=0).max() < 1e-4 < values[0].std() / 10
+
+
+def test_no_hidden_unit_of_a_narrow_network_starts_dead():
+    states = torch.from_numpy(CUBE.random_states(200, RNG()))
+    for _ in range(5):
+        (module := Tied(width=128).new_module(CUBE, 1))(states).sum().backward()
+        assert module.second_bias.shared.grad.all()
 
 
 def test_its_tensors_are_a_small_network_that_computes_the_same_and_cannot_overflow():

@@ -20,6 +20,7 @@ from search.inputs import InputStructure
 
 _FACTOR = 0.5  # a factor's term learns at this share of the rate
 _UNTIED = 0.5  # and so does what tells the copies apart, since a symmetry may move the goal
+_FIRST_SUM = 0.25  # of a unit, on average, before training
 _BIAS_CELLS = 4  # the bias may be as large as the weights of so many cells
 
 
@@ -57,13 +58,14 @@ class TiedModule(nn.Module):
         self.own = nn.Parameter(torch.randn(inputs, 2 * pairs) * spread)
         self.factors = nn.Parameter(torch.randn(int(self._factors.max()) + 1, 2 * pairs) * spread)
         self.gates = nn.Parameter(torch.zeros(int(self._gates.max()) + 1, 2 * pairs))
-        self.first_bias = _Tied(torch.full((2 * pairs,), 0.25), copies, 2 * pairs)
+        self.first_bias = _Tied(torch.full((2 * pairs,), _FIRST_SUM), copies, 2 * pairs)
         second, last = nn.Linear(width // 2, hidden), nn.Linear(hidden, outputs)
         self.second = _Tied(second.weight[:kinds], hidden, width // 2)
-        self.second_bias = _Tied(second.bias[:kinds, None], kinds, copies)
+        # Copies turn off together, so each hidden unit starts at its kink, about the usual product.
+        self.second_bias = _Tied(torch.zeros(kinds, 1), kinds, copies)
         self.last = _Tied(last.weight[:, :kinds, None], outputs, kinds, copies)
         self.last_bias = nn.Parameter(torch.zeros(outputs))
-        self.register_buffer("centre", torch.zeros(width // 2))
+        self.register_buffer("centre", torch.full((width // 2,), _FIRST_SUM**2))
         self.register_buffer("scale", torch.tensor(8.0 * move_cost))
 
     def tensors(self) -> dict[str, Tensor]:
