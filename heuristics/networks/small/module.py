@@ -1,6 +1,6 @@
 """The small network in torch. `compiled.py` is its twin for search, and a test holds the two together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +12,13 @@ from heuristics.networks.small.centring import Centring
 from heuristics.networks.small.compiled import LARGEST_SUM
 from heuristics.networks.small.sparse_layer import SparseLayer
 from search.domain import Array, Symmetry
+
+
+def later_layers(products: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
+    """From the first layer's products to the outputs. `tensors` have the names that a model stores."""
+    second = tensors["second.weight"]
+    hidden = (products @ second.T).add_(tensors["second.bias"] - second @ tensors["centre"]).relu_()
+    return nn.functional.linear(hidden, tensors["last.weight"], tensors["last.bias"]) * tensors["scale"]
 
 
 class SmallModule(nn.Module):
@@ -52,9 +59,8 @@ class SmallModule(nn.Module):
                 each *= 0.5 if each.ndim == 1 else 0.5**0.5
 
     def forward(self, states: Tensor) -> Tensor:
-        bias = self.second.bias - self.second.weight @ self.centre
-        hidden = (self._products(self.features(states.numpy())) @ self.second.weight.T).add_(bias).relu_()
-        return self.last(hidden) * self.scale
+        products = self._products(self.features(states.numpy()))
+        return later_layers(products, self.state_dict(keep_vars=True))
 
     def _products(self, numbers: Array) -> Tensor:
         table: Tensor = self.first

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from heuristics.networks.small.compiled import HALF, LARGEST_SUM
+from heuristics.networks.small.module import later_layers
 from heuristics.networks.small.sparse_layer import SparseLayer
 from search.domain import Array
 from search.inputs import InputStructure
@@ -91,11 +92,7 @@ class TiedModule(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         tensors = self.tensors()
-        second = tensors["second.weight"]
-        hidden = (self._products(tensors, states) @ second.T).add_(
-            tensors["second.bias"] - second @ self.centre
-        )
-        return nn.functional.linear(hidden.relu_(), tensors["last.weight"], self.last_bias) * self.scale
+        return later_layers(self._products(tensors, states), tensors)
 
     def _products(self, tensors: dict[str, Tensor], states: Tensor) -> Tensor:
         return SparseLayer.apply(tensors["first"], tensors["first_bias"], states.numpy(), self.values)
