@@ -1,32 +1,25 @@
 """The command line, the Python API, the stages, and the files that they read and write."""
 
 import sys
+from functools import partial
 from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
 from pathlib import Path
 
 CONF = Path(__file__).parents[1] / "conf"
 
 
-def _import_by_place(name: str) -> None:
-    """A script's own folder comes first on Python's path, and may well hold a `train.py`, or be one."""
-    ours, first = PathFinder.find_spec(name, [str(CONF.parent)]), PathFinder.find_spec(name)
-    assert ours and ours.loader
-    if name in sys.modules:
-        if (theirs := getattr(sys.modules[name], "__file__", None)) != ours.origin:
-            raise ImportError(f"{theirs or name} hides hstar's package of the same name. Rename it")
-        return
-    sys.modules[name] = package = module_from_spec(ours)
-    ours.loader.exec_module(package)
-
-    def missing(attribute: str) -> None:
-        if attribute.startswith("__") or PathFinder.find_spec(attribute, package.__path__):
-            raise AttributeError(attribute)
-        raise ImportError(f"{first and first.origin} is hidden by hstar's package {name}. Rename your file")
-
-    if first and first.origin and first.origin != ours.origin:
-        vars(package)["__getattr__"] = missing
+def _hidden(file: str, name: str, attribute: str) -> None:
+    if attribute.startswith("__") or PathFinder.find_spec(attribute, [str(CONF.parent / name)]):
+        raise AttributeError(attribute)
+    raise ImportError(f"{file} is hidden by hstar's package {name}. Rename your file")
 
 
-for _name in ("search", "heuristics", "train"):
-    _import_by_place(_name)
+# A script's own folder comes first on Python's path, and may well hold a `train.py`, or be one.
+sys.path.insert(0, str(CONF.parent))
+_packages = {name: vars(__import__(name)) for name in ("search", "heuristics", "train")}
+del sys.path[0]
+for _name, _package in _packages.items():
+    if (_file := _package.get("__file__")) != str(CONF.parent / _name / "__init__.py"):
+        raise ImportError(f"{_file or _name} hides hstar's package of the same name. Rename it")
+    if (_first := PathFinder.find_spec(_name)) and _first.origin not in (None, _file):
+        _package["__getattr__"] = partial(_hidden, str(_first.origin), _name)

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.config import COMPONENTS, Config, Source, defaults
-from experiments.config.composition import Composer
+from experiments.config import Config
+from experiments.config.loader import DEFAULTS, Loader
 from experiments.config.overrides import escaped
-from experiments.config.resolver import resolving
+from experiments.config.resolver import compose, resolving
 from experiments.measuring.quality import QUALITY
 from experiments.measuring.resources import built
 from experiments.options import unknown
-from experiments.running import run_stage
-from experiments.stages.catalogue import keys_read_by
+from experiments.stages.catalogue import COMPONENTS, keys_read_by
 from experiments.stages.distances import LAYERS
 from experiments.stages.pdb import TABLES
+from experiments.stages.running import run_stage
 from experiments.storage.files import cell_text
 from experiments.storage.results import RESULTS
 from search.domain import Domain
@@ -49,7 +49,7 @@ class Lab:
     """
 
     def __init__(self, domain: Any = None, *, config_dir: str | Path | None = None, **keys: Any) -> None:
-        self._source = Source(Path(config_dir).expanduser() if config_dir else None)
+        self._config_dir = config_dir and Path(config_dir).expanduser()
         self._keys = {"domain": domain, **keys}
         self._config("solve", {})  # so that a bad key fails here
 
@@ -105,12 +105,12 @@ class Lab:
 
     def _config(self, stage: str, keys: Mapping[str, Any]) -> Config:
         given = {key: _plain(value) for key, value in {**self._keys, **keys}.items() if value is not None}
-        for key in given.keys() - defaults():
-            raise unknown("key", key, defaults())
+        for key in given.keys() - DEFAULTS:
+            raise unknown("key", key, DEFAULTS)
         given |= {key: _group(key, given[key]) for key in COMPONENTS if key in given}
         dotted = dict(pair for key, value in given.items() for pair in _dotted(key, value))
-        words = tuple(f"{key}={_typed(value)}" for key, value in dotted.items())
-        return Composer(self._source).config(stage, escaped(dotted), words)
+        typed = {key: _typed(value) for key, value in dotted.items()}
+        return compose(Loader({"config_dir": self._config_dir}), stage, typed, escaped(dotted))
 
 
 class _Ready:

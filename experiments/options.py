@@ -32,9 +32,7 @@ def construct(target: Callable[..., T], values: Mapping[str, Any], prefix: str =
     for key, parameter in known.items():
         if key not in values and parameter.default is parameter.empty:
             raise InputError(f"{prefix}{key} is missing")
-    return target(
-        **{key: convert(prefix + key, value, known[key].annotation) for key, value in values.items()}
-    )
+    return target(**{k: convert(prefix + k, value, known[k].annotation) for k, value in values.items()})
 
 
 def convert(key: str, value: Any, annotation: Any) -> Any:

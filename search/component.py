@@ -41,7 +41,9 @@ class Component:
 
     def mapped(self, change: Callable[[Any], Any], kind: type) -> "Component":
         """With each value of that `kind` among its options changed."""
-        return replace(self, options=_mapped(self.options, lambda x: change(x) if isinstance(x, kind) else x))
+        return replace(
+            self, options=map_leaves(self.options, lambda x: change(x) if isinstance(x, kind) else x)
+        )
 
     def walk(self) -> Iterator["Component"]:
         """Itself, and the components inside it."""
@@ -65,7 +67,7 @@ class Component:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """JSON that changes when the result would. Files and the user's code stand as digests."""
-        settings = {"name": self.name, **_mapped(self._deciding, _setting)}
+        settings = {"name": self.name, **map_leaves(self._deciding, _setting)}
         if self.is_users:
             return settings | {"_code_": fingerprint(self.target, package=self._package)}
         if self.built_in or (self._package in HSTAR and self.target.__name__ == self.name):
@@ -96,11 +98,11 @@ class Component:
         return {key: value for key, value in self.options.items() if key not in marked}
 
 
-def _mapped(value: Any, function: Callable[[Any], Any]) -> Any:
+def map_leaves(value: Any, function: Callable[[Any], Any]) -> Any:
     if type(value) is dict:
-        return {key: _mapped(item, function) for key, item in value.items()}
+        return {key: map_leaves(item, function) for key, item in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(_mapped(item, function) for item in value)
+        return type(value)(map_leaves(item, function) for item in value)
     return function(value)
 
 

@@ -1,4 +1,4 @@
-# Cases of `hstar bench`, in the form that experiments/sweeps/steps.py describes.
+# Cases of `hstar bench`, in the form that experiments/sweeps/__init__.py describes.
 - out: distances/cube2
   run: distances domain=cube2
 - out: distances/cube3

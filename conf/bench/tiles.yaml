@@ -1,4 +1,4 @@
-# Cases of `hstar bench`, in the form that experiments/sweeps/steps.py describes: each at two sizes.
+# Cases of `hstar bench`, in the form that experiments/sweeps/__init__.py describes: each at two sizes.
 - each: {size: [9, 11]}
   out: distances/pancake$size
   run: distances domain=pancake domain.size=$size

@@ -2,72 +2,17 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
-from platformdirs import user_cache_path
-
-from experiments import CONF
+from experiments.config.loader import DEFAULTS, Loader
+from experiments.config.overrides import Typed, as_words
 from experiments.options import unknown
 from search.errors import InputError
 from search.support.machine import allowed_cores
 
-TRAINING_GROUPS = ("model", "sampler", "target", "loss", "optimizer")
-COMPONENTS = ("domain", "heuristic", "search", *TRAINING_GROUPS)
-GROUPS = (*COMPONENTS, "experiment")
-TRAINING_KEYS = ("train", *TRAINING_GROUPS)
 Group = dict[str, Any]
-
-OmegaConf.register_new_resolver("preset", lambda default: default, replace=True)
-OmegaConf.register_new_resolver("user_cache", lambda name: str(user_cache_path("hstar") / name), replace=True)
-
-
-@cache
-def read_conf(name: str, resolve: bool = True) -> Any:
-    """One of hstar's own files."""
-    return OmegaConf.to_container(OmegaConf.load(CONF / f"{name}.yaml"), resolve=resolve)
-
-
-def defaults() -> dict[str, Any]:
-    return {k: value for k, value in read_conf("config", False).items() if k not in ("defaults", "hydra")}
-
-
-def by_key(words: Iterable[str]) -> dict[str, str]:
-    """Of words such as `seed=1`. The last of a key wins."""
-    return dict(word.partition("=")[::2] for word in words)
-
-
-def as_words(typed: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(key if key.startswith("~") else f"{key}={text}" for key, text in typed.items())
-
-
-@dataclass(frozen=True)
-class Source:
-    """Where a user's config files are, by the names of Hydra's flags."""
-
-    config_dir: Path | None = None
-    config_path: Path | None = None
-    config_name: str | None = None
-    searchpath: tuple[str, ...] = ()  # what `hydra.searchpath` adds
-
-    @property
-    def flags(self) -> list[str]:
-        given = {key: value for key, value in vars(self).items() if value and key != "searchpath"}
-        return [f"--{key.replace('_', '-')}={value}" for key, value in given.items()]
-
-    @property
-    def folders(self) -> list[Path]:
-        added = (Path(url.removeprefix("file://")) for url in self.searchpath if url.startswith("file://"))
-        return [folder for folder in (self.config_dir, self.config_path, *added) if folder]
-
-    @property
-    def code_folders(self) -> list[Path]:
-        """Where the modules that they name may lie: in their folder, beside it, or in the working one."""
-        return [*(each for folder in self.folders for each in (folder, folder.resolve().parent)), Path()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,23 +61,22 @@ class Config:
     overwrite: bool
     store: Path
     data_dir: Path
+    hydra: Group
     # The rest are no keys.
-    source: Source = Source()
-    hydra: Group = field(default_factory=dict)  # Hydra's own node, for `${hydra:...}`
-    words: tuple[str, ...] = ()  # the overrides that made this config, as typed
-    swept: dict[str, str] = field(default_factory=dict)  # those in which the jobs of its sweep differ
-    launch: str = ""  # of the command; it overwrites or retrains a folder once, however often a job is begun
+    loader: Loader = field(compare=False)
+    typed: Typed  # the overrides that made this config
+    launch: str  # of the command; it overwrites or retrains a folder once, however often a job is begun
+    swept: Typed = field(default_factory=dict)  # those in which the jobs of its sweep differ
     jobs_at_once: int = 1  # that share this machine's cores and memory
     check_only: bool = False  # the stage stops when it would claim its folder
 
     def __post_init__(self) -> None:
-        counts = {"first": self.first, "threads": self.threads}
-        counts |= {f"limits.{name}": value for name, value in vars(self.limits).items()}
-        for key, value in counts.items():
+        limits = {f"limits.{name}": value for name, value in vars(self.limits).items()}
+        for key, value in {"first": self.first, "threads": self.threads, **limits}.items():
             if value is not None and not value > 0:
                 raise InputError(f"{key} must be above 0, not {value}")
-        for key in self.trained.keys() - (known := defaults()["trained"]):
-            raise unknown("key", f"trained.{key}", [f"trained.{name}" for name in known])
+        for key in self.trained.keys() - DEFAULTS["trained"]:
+            raise unknown("key", f"trained.{key}", [f"trained.{name}" for name in DEFAULTS["trained"]])
         if self.seed < 0:
             raise InputError(f"seed must be 0 or more, not {self.seed}")
 
@@ -142,8 +86,8 @@ class Config:
         return self.threads or max(allowed_cores() // self.jobs_at_once, 1)
 
     @property
-    def overrides(self) -> dict[str, str]:
-        return {key: value for key, value in by_key(self.words).items() if key != "out"}
+    def overrides(self) -> Typed:
+        return {key: text for key, text in self.typed.items() if key != "out"}
 
     @property
     def part(self) -> tuple[int, int] | None:
@@ -158,5 +102,5 @@ class Config:
     @property
     def origin(self) -> dict[str, Any]:
         """What a manifest says of the command."""
-        command = shlex.join(["hstar", self.stage, *self.source.flags, *self.words])
+        command = shlex.join(["hstar", self.stage, *self.loader.flag_words, *as_words(self.typed)])
         return {"command": command, "overrides": self.overrides, "swept": list(self.swept)}

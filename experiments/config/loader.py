@@ -1,120 +1,139 @@
-"""Hydra's config loader on hstar's search path. It touches no global Hydra, so a Hydra app may use `Lab`."""
+"""Hydra's config loader on hstar's search path. It touches no global Hydra, so a Hydra app may use `Lab`.
+
+Hydra composes the files that a job's keys choose. That is slow, so jobs share it, and the other keys are set
+on the result.
+"""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+import secrets
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache, reduce
+from pathlib import Path
 from typing import Any
 
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import MarkedYAMLError
+from omegaconf import MISSING, DictConfig, OmegaConf
+from platformdirs import user_cache_path
 
 from experiments import CONF
-from experiments.config import GROUPS, Group, Source
-from experiments.config.overrides import quoted, top_key, unquoted
+from experiments.config.overrides import as_words, forced, parsed, short_errors, to_override
 from experiments.options import unknown
+from experiments.stages.catalogue import COMPONENTS, GROUPS
 from search.errors import InputError
+
+OmegaConf.register_new_resolver("preset", lambda default: default, replace=True)
+OmegaConf.register_new_resolver("user_cache", lambda name: str(user_cache_path("hstar") / name), replace=True)
+
+
+@cache
+def read_conf(name: str, resolve: bool = True) -> Any:
+    """One of hstar's own files."""
+    return OmegaConf.to_container(OmegaConf.load(CONF / f"{name}.yaml"), resolve=resolve)
+
+
+DEFAULTS = {k: value for k, value in read_conf("config", False).items() if k not in ("defaults", "hydra")}
 
 
 class Loader(ConfigLoaderImpl):
-    def __init__(self, source: Source) -> None:
-        self.source, self.primary = source, (source.config_name or "config").removesuffix(".yaml")
+    def __init__(self, flags: Mapping[str, Any], hydra: Sequence[str] = ()) -> None:
+        """For one command, of its `flags` such as `config_dir` and its words that set Hydra's own keys."""
+        self.flags = {name: value for name, value in flags.items() if value and name.startswith("config_")}
+        self.flag_words = [f"--{name.replace('_', '-')}={value}" for name, value in self.flags.items()]
+        self.primary = self.flags.get("config_name", "config").removesuffix(".yaml")
+        self.hydra, self.launch = list(map(to_override, hydra)), secrets.token_hex(4)
         search_path = create_config_search_path(f"file://{CONF}")
-        places = [(source.config_path, "main"), (source.config_dir, "schema")]  # each goes before its anchor
-        for folder, anchor in ((folder, anchor) for folder, anchor in places if folder):
-            if not folder.is_dir():
-                raise InputError(f"the config folder {folder} is not a folder")
-            search_path.prepend("command-line", f"file://{folder.resolve()}", SearchPathQuery(anchor))
-        for url in source.searchpath:
-            search_path.prepend("hydra.searchpath", url, SearchPathQuery("schema"))
+        for flag, before in (("config_path", "main"), ("config_dir", "schema")):
+            if folder := self.flags.get(flag):
+                if not folder.is_dir():
+                    raise InputError(f"the config folder {folder} is not a folder")
+                search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(before))
         if not hasattr(version.getbase(), "major"):
             version.setbase("1.3")
         super().__init__(search_path)
-        self._trees: dict[tuple[Any, ...], dict[str, Any]] = {}
+        if self.flags or hydra:  # Hydra would follow `hydra.searchpath` only while it composes
+            with short_errors():
+                self._process_config_searchpath(self.primary, [*map(parsed, self.hydra)], self.repository)  # type: ignore[arg-type]
+        files = (source for source in self.get_sources() if source.scheme() == "file")
+        self.folders = [Path(source.path) for source in files if source.provider != "main"]  # the user's
+        self._edits = tuple(path.stat().st_mtime_ns for path in CONF.rglob("*.yaml"))
 
-    def load_configuration(  # type: ignore[override]
-        self, config_name: str | None, overrides: list[str], run_mode: RunMode = RunMode.RUN, **keys: Any
-    ) -> DictConfig:
+    def load_configuration(self, config_name: Any, overrides: list[str], run_mode: Any, **keys: Any) -> Any:  # type: ignore[override]
         if run_mode == RunMode.RUN:  # otherwise a sweeper would have the ++ in the names of its parameters
             overrides = list(map(forced, overrides))
         return super().load_configuration(config_name, overrides, run_mode, **keys)
 
-    def composed(self, *overrides: str, primary: str | None = None) -> dict[str, Any]:
-        """Unresolved, and shared by all who ask for it. Each component is named after its file."""
-        if (primary, overrides) not in self._trees:
-            if self.source == Source() and all(map(_chooses_our_file, overrides)):
-                tree = _built_in(overrides, tuple(path.stat().st_mtime_ns for path in CONF.rglob("*.yaml")))
-                tree["hydra"]["runtime"]["cwd"] = os.getcwd()
-            else:
-                tree = self._compose(primary or self.primary, overrides)
-            self._trees[primary, overrides] = tree
-        return self._trees[primary, overrides]
+    def overrides(self, typed: Mapping[str, Any]) -> list[str]:
+        """For Hydra to compose. It cannot take a key back to its default, so such words are left out."""
+        return [*(forced(to_override(word)) for word in as_words(typed) if word[0] != "~"), *self.hydra]
 
-    def _compose(self, primary: str, overrides: tuple[str, ...]) -> dict[str, Any]:
+    def composed(self, typed: Mapping[str, Any], primary: str | None = None) -> DictConfig:
         with short_errors():
-            tree: Any = OmegaConf.to_container(self.load_configuration(primary, [*overrides]))
-        for group, name in tree["hydra"]["runtime"]["choices"].items():
-            if group in GROUPS and name:
-                self._require_visible(f"{group}/{name}.yaml")
-                if isinstance(tree.get(group), dict) and "_target_" in tree[group]:
-                    tree[group] = {"name": name} | tree[group]
-        return tree
+            return self.load_configuration(primary or self.primary, self.overrides(typed), RunMode.RUN)
 
-    def option(self, group: str, name: str) -> Group:
+    def files(self, chosen: Mapping[str, Any], primary: str | None = None) -> dict[str, Any]:
+        """Unresolved, and not to be changed. `chosen` are options, by group. Each gets its file's name."""
+        is_ours = all(os.path.isfile(f"{CONF}/{group}/{name}.yaml") for group, name in chosen.items())
+        known = _trees(self._edits if is_ours and not (self.flags or self.hydra) else self.launch)
+        if (key := (primary, *as_words(chosen))) not in known:
+            tree: Any = OmegaConf.to_container(self.composed(chosen, primary))
+            for group, name in tree["hydra"]["runtime"]["choices"].items():
+                if group in GROUPS and name:
+                    self._require_visible(f"{group}/{name}.yaml")
+                    if isinstance(tree.get(group), dict) and "_target_" in tree[group]:
+                        tree[group] = {"name": name} | tree[group]
+            known[key] = tree
+        return _merged(known[key], {"hydra": {"runtime": {"cwd": os.getcwd()}}})
+
+    def tree(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Of a job's dotted keys. A group's own key names its option, and `~key` takes a key back."""
+        is_ours = self.flags.keys() <= {"config_dir"}  # a run's own primary config chooses no files
+        groups = GROUPS if is_ours else self.files({})["hydra"]["runtime"]["choices"]
+        tree = _merged(DEFAULTS, self.files({key: name for key, name in values.items() if key in groups}))
+        names = tree | {key: name for key, name in values.items() if key not in groups}
+        tree |= {group: {"name": names[group]} for group in COMPONENTS if isinstance(names[group], str)}
+        for key, value in values.items():
+            if key.startswith("~"):
+                tree = _taken_back(tree, DEFAULTS, *key[1:].split("."))
+            elif key not in (*COMPONENTS, *groups):
+                tree = _merged(tree, reduce(lambda inner, name: {name: inner}, key.split(".")[::-1], value))
+        for key in tree.keys() - {*DEFAULTS, "hydra"}:
+            raise unknown("key", key, DEFAULTS)
+        return tree | {group: {} for group in GROUPS if tree[group] is None}
+
+    def option(self, group: str, name: str) -> dict[str, Any]:
         """The keys of its file. Only one that builds on others needs Hydra's slow composition."""
         self._require_visible(f"{group}/{name}.yaml")
         with short_errors():
-            found = self.repository.load_config(f"{group}/{name}.yaml")
-        if found is None:
-            raise unknown(group, name, self.get_group_options(group))
+            if (found := self.repository.load_config(f"{group}/{name}.yaml")) is None:
+                raise unknown(group, name, self.get_group_options(group))
         if found.defaults_list or found.header.get("package") not in (None, "_group_"):
-            return self.composed(f"{group}={quoted(name)}", primary="config")[group]
+            return self.files({group: name}, "config")[group]
         return {"name": name, **OmegaConf.to_container(found.config)}  # type: ignore[dict-item]
 
     def _require_visible(self, name: str) -> None:
-        folder = self.source.config_dir
+        folder = self.flags.get("config_dir")
         if folder and (folder / name).exists() and (CONF / name).exists() and not folder.samefile(CONF):
             raise InputError(f"{folder / name} is hidden by hstar's own {name}: give it another name")
 
 
-@cache
-def _built_in(overrides: tuple[str, ...], last_edits: tuple[int, ...]) -> dict[str, Any]:
-    """Composing is slow, so hstar's own files are composed once, until one of them is edited."""
-    return Loader(Source())._compose("config", overrides)
+@lru_cache(4)
+def _trees(version: object) -> dict[Any, dict[str, Any]]:
+    """What Hydra has composed: for one command, or since hstar's own files were last edited."""
+    return {}
 
 
-def _chooses_our_file(word: str) -> bool:
-    group, _, name = word.partition("=")
-    return group in GROUPS and f"{unquoted(name)}.yaml" in os.listdir(CONF / group)
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
 
 
-def forced(word: str) -> str:
-    """With `++`. A key need not be in the config yet, since it may be what chooses its group's option."""
-    is_plain = word[0] not in "+~" and word.partition("=")[0] not in GROUPS and top_key(word) != "hydra"
-    return "++" * is_plain + word
-
-
-@contextmanager
-def short_errors() -> Iterator[None]:
-    try:
-        yield
-    except MissingConfigException as error:
-        group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        raise unknown(group or "config", name, error.options or ()) from error
-    except OverrideParseException as error:
-        raise InputError(f"cannot read the value in {error.override.lstrip('+')}") from error
-    except MarkedYAMLError as error:
-        mark = error.problem_mark
-        raise InputError(f"{mark.name}, line {mark.line + 1}: {error.problem}") from error
-    except (HydraException, OmegaConfBaseException) as error:
-        first, *rest = str(error).replace("++", "").splitlines()
-        key, cause = getattr(error, "full_key", None), error.__cause__
-        detail = f": {str(cause).splitlines()[0]}" if cause and not rest else ""
-        raise InputError(f"{key}: {first}" if key else first + detail) from error
+def _taken_back(node: Any, default: Any, name: str, *rest: str) -> dict[str, Any]:
+    """A key without a default is left missing, for the resolver or the check of types to judge."""
+    node, default = (each if isinstance(each, dict) else {} for each in (node, default))
+    own = default.get(name, MISSING)
+    return node | {name: _taken_back(node.get(name), own, *rest) if rest else own}

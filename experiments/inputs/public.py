@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from experiments.config import Group, read_conf
+from experiments.config import Group
+from experiments.config.loader import read_conf
 from experiments.inputs.deepcubea import read_test_set
 from experiments.inputs.formats import Instance, format_of
 from experiments.terminal import warn

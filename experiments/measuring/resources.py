@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from experiments.config import TRAINING_KEYS, Config
+from experiments.config import Config
 from experiments.config.overrides import top_key
 from experiments.config.resolver import Resolver
+from experiments.stages.catalogue import TRAINING_KEYS
 from experiments.storage.identity import models_in
 from experiments.storage.store import Store
 from experiments.terminal import occasional

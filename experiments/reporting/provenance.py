@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from experiments.config import TRAINING_KEYS
 from experiments.config.overrides import top_key
+from experiments.stages.catalogue import TRAINING_KEYS
 from experiments.storage.identity import recipe_of
 from experiments.storage.manifests import throughout
 

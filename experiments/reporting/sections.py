@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments.config import read_conf
+from experiments.config.loader import read_conf
 from experiments.inputs.formats import RANDOM
 from experiments.reporting import rivals
 from experiments.reporting.choices import Choices, Layout, matches, nothing_named, words_of

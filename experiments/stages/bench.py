@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from experiments import CONF
-from experiments.config import Config, read_conf
+from experiments.config import Config
+from experiments.config.loader import read_conf
 from experiments.reporting.output.columns import readable
 from experiments.storage.files import write_csv
 from experiments.storage.manifests import find_runs
 from experiments.storage.runs import RunFolder
-from experiments.sweeps.steps import Step, expand
+from experiments.sweeps import Step, expand
 from experiments.terminal import say, show_table, warn
 from search.errors import InputError
 from search.support.provenance import code_version, hardware

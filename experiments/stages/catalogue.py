@@ -12,6 +12,10 @@ class Stage(NamedTuple):
     fills_store: bool = False  # so its own folder does not show whether its work is done
 
 
+TRAINING_GROUPS = ("model", "sampler", "target", "loss", "optimizer")
+COMPONENTS = ("domain", "heuristic", "search", *TRAINING_GROUPS)
+GROUPS = (*COMPONENTS, "experiment")
+TRAINING_KEYS = ("train", *TRAINING_GROUPS)
 COMMON_KEYS = ("seed", "threads", "device", "out", "overwrite", "store", "data_dir")
 REPORT_KEYS = ("title", "baseline", "table")
 _MEASURING = ("domain", "heuristic", "instances", "first", "label", "trained", "objective")
@@ -30,7 +34,7 @@ STAGES = {
     ),
     "train": Stage(
         "train a cost-to-go model",
-        ("domain", "train", "model", "sampler", "target", "loss", "optimizer", "retrain", "objective"),
+        ("domain", *TRAINING_KEYS, "retrain", "objective"),
         ("domain=puzzle15 train.seconds=180", "-m domain=puzzle8 seed=0,1,2 train.steps=3000 out=runs/seeds"),
     ),
     "evaluate": Stage(
@@ -67,6 +71,7 @@ STAGES = {
     "fetch": Stage("download public instance sets", ("instances", "domain"), ("instances=korf100",)),
     "store": Stage("list the stored tables and their sizes, or remove some", ("remove",), ("", "remove=all")),
 }
+KEYS = {"stage", *COMMON_KEYS, *(key for stage in STAGES.values() for key in stage.keys)}
 
 
 def stages_in(text: str) -> list[str]:

@@ -89,6 +89,12 @@ def run(config: Config) -> Path:
     return this.folder
 
 
+def check(config: Config, resolver: Resolver) -> None:
+    """Before a chain begins."""
+    if config.instances:
+        load_instances(config, resolver.domain)
+
+
 def _batches(
     config: Config, domain: Domain, instances: InstanceSet | None
 ) -> list[tuple[Domain, dict[int, Instance], Batches]]:

@@ -21,8 +21,9 @@ from experiments.storage.solutions import SOLUTIONS, Samples
 from experiments.terminal import progress_bar, say, warn
 from search.algorithms.proofs import verified
 from search.component import Component
-from search.domain import Domain
+from search.domain import Array, Domain
 from search.errors import InputError
+from search.expansion import inspect, to_rows
 from search.heuristic import Heuristic
 from search.result import Result, Status
 
@@ -74,6 +75,19 @@ def run(config: Config) -> Path:
     say(in_words(rows))
     say(f"Results: {this.folder / RESULTS}")
     return this.folder
+
+
+def check(config: Config, resolver: Resolver) -> None:
+    """Before a chain begins. hstar's searches check their keys first, and end at once at a dead end."""
+    domain, items = load_instances(config, resolver.domain).by_domain(resolver.domain)[0]
+    if (search := resolver["search"]).is_users or not search.takes("heuristic"):
+        return
+
+    def h(states: Array) -> Array:
+        return np.where(inspect(domain, to_rows(domain, states))[0], 0, np.inf)
+
+    stand_in = Heuristic("none", domain, function=h, admissible=True, consistent=True, action_values=h)
+    search.mapped(lambda _: stand_in, Component).bind(domain=domain, heuristic=stand_in)(start=items[0].state)
 
 
 def _shard(instances: InstanceSet, number: int, count: int) -> InstanceSet:

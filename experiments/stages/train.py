@@ -6,12 +6,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from experiments.config import TRAINING_GROUPS, TRAINING_KEYS, Config, read_conf
+from experiments.config import Config
+from experiments.config.loader import read_conf
 from experiments.config.overrides import top_key
 from experiments.config.resolver import Resolver
 from experiments.inputs.instances import read_states
 from experiments.measuring.resources import table_resources
 from experiments.options import construct
+from experiments.stages.catalogue import TRAINING_GROUPS, TRAINING_KEYS
 from experiments.storage.files import folder_name
 from experiments.storage.runs import Checked, RunFolder
 from experiments.terminal import say, warn

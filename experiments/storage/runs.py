@@ -271,6 +271,6 @@ class RunFolder:
         if path.exists() and not path.read_bytes().startswith(head.encode()):
             head, path = f"{head} --config-name {stage}", path.with_stem(stage)
         values = self._resolver.resolved()
-        if folders := self.config.source.folders:  # where the user's targets are
+        if folders := self.config.loader.folders:  # where the user's targets are
             values["hydra"] = {"searchpath": [f"file://{folder}" for folder in folders]}
         write_text(path, f"{head}\n{yaml.safe_dump(escaped(values), sort_keys=False, allow_unicode=True)}")

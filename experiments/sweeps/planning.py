@@ -5,36 +5,33 @@ once however many searches use it.
 """
 
 import os
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
-import numpy as np
+from hydra._internal.hydra import Hydra
+from hydra.core.hydra_config import HydraConfig
 
-from experiments.config import TRAINING_KEYS, Config, as_words
-from experiments.config.composition import Composer
-from experiments.config.overrides import top_key
-from experiments.config.resolver import resolving
+from experiments.config import Config
+from experiments.config.loader import Loader
+from experiments.config.overrides import Typed, as_words, escaped, is_text, quoted, short_errors, top_key
+from experiments.config.resolver import compose, resolving
 from experiments.inputs.formats import RANDOM
-from experiments.inputs.instances import InstanceSet, load_instances
-from experiments.running import run_stage
-from experiments.stages.catalogue import keys_read_by
-from experiments.storage.files import folder_name
-from experiments.sweeps import grid
-from experiments.sweeps.jobs import Job, of_the_work
+from experiments.options import unknown
+from experiments.stages.catalogue import TRAINING_KEYS, keys_read_by
+from experiments.stages.running import run_stage
+from experiments.storage.manifests import FORMAT, SUFFIX
+from experiments.sweeps import grid, values_of
+from experiments.sweeps.jobs import Callbacks, Job
+from experiments.sweeps.launchers import Launcher
 from experiments.terminal import warn
-from search.component import Component
-from search.domain import Array, Domain
 from search.errors import InputError
-from search.expansion import inspect, to_rows
-from search.heuristic import Heuristic
-from search.support.files import digest
-
-Typed = dict[str, str]
+from search.support.files import read_manifest
+from train.signatures import is_network
 
 
 @dataclass
@@ -42,54 +39,63 @@ class Sweep:
     stages: Sequence[str]
     typed: Typed
     swept: Sequence[str]  # those of the keys that name its jobs
-    composer: Composer
+    loader: Loader
     command: str
 
-    @cached_property
-    def phases(self) -> list[list[Job]]:
-        """The jobs of each stage. A chain's report is no job, since it also shows those that failed."""
-        points = grid({key: self.composer.values(key, self.typed[key]) for key in self.swept})
-        planned: dict[str, dict[tuple[str, ...], Job]] = {}  # by their stage, and by their words
-        for stage in [stage for stage in self.stages if stage != "report"] or self.stages:
-            own = planned[stage] = {}
-            for point in points:
-                typed, training = self._own(stage, point), None
-                if "train" in planned and reads(stage, "trained") and self._uses_model(stage, typed):
-                    training = planned["train"][as_words(self._own("train", point))]
-                    typed = self._own(stage, point, TRAINING_KEYS) | _trained_by(training)
-                if as_words(typed) not in own:
-                    own[as_words(typed)] = self._job(stage, typed, training)
-        phases = [list(own.values()) for own in planned.values()]
-        for jobs in phases:
-            if jobs[0].error and len({str(job.error) for job in jobs}) == 1:
-                raise jobs[0].error  # the command is wrong, and not one of its values
-        return phases
-
     @property
-    def default_out(self) -> str:
-        return f"runs/{self.stages[0]}-{_words_digest(self.typed | dict.fromkeys(self.swept, ''))}"
+    def fixed(self) -> Typed:
+        return {key: text for key, text in self.typed.items() if key not in self.swept}
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """Stage after stage. A chain's report is no job, since it also shows those that failed."""
+        points = grid({key: values_of(key, self.typed[key], self.loader) for key in self.swept})
+        jobs: dict[tuple[str, ...], Job] = {}  # by their stage and words
+        for stage in [stage for stage in self.stages if stage != "report"] or self.stages:
+            for point in points:
+                typed = self._own(stage, point)
+                training = jobs.get(("train", *as_words(self._own("train", point))))
+                if (training or "trained.model" in typed) and not self._takes_model(stage, typed):
+                    typed, training = {k: text for k, text in typed.items() if top_key(k) != "trained"}, None
+                if training:
+                    typed = self._own(stage, point, TRAINING_KEYS) | _trained_by(training)
+                if (key := (stage, *as_words(typed))) not in jobs:
+                    swept = {name: typed[name] for name in self.swept if name in typed}
+                    jobs[key] = job = Job(self.loader, stage, typed, swept, self.command)
+                    job.training = training
+                    if len(self.stages) > 1 or not swept:
+                        job.name = f"{stage} {job.name}".strip()
+            errors = [job.error for job in jobs.values() if job.config.stage == stage]
+            if errors[0] and len(set(map(str, errors))) == 1:
+                raise errors[0]  # the command is wrong, and not one of its values
+        return list(jobs.values())
 
     def configs(self) -> list[Config]:
-        for error in (job.error for phase in self.phases for job in phase if job.error):
+        """Raises InputError if any job's cannot be composed."""
+        for error in filter(None, (job.error for job in self.jobs)):
             raise error
-        return [job.config for phase in self.phases for job in phase]
+        return [job.config for job in self.jobs]
 
-    def run(self, launch: Callable[[Sequence[Job], Path], None], callbacks: Any = None) -> None:
-        jobs = [job for phase in self.phases for job in phase]
-        root = Path(os.path.commonpath([job.root for job in jobs]))
-        for phase in self.phases[1:]:
-            _require_one_valid(phase)
+    def launch(self, launcher: Launcher | None = None, callbacks: Callbacks | None = None) -> None:
+        """Without a `launcher`, the jobs run in this process."""
+        jobs, root = self.jobs, Path(os.path.commonpath([job.root for job in self.jobs]))
+        phases = [[job for job in jobs if job.config.stage == stage] for stage in self.stages]
+        for phase in phases[1:]:
+            _require_one_valid([job.config for job in phase if not job.error])
         for job in jobs:
-            job.runner = callbacks and callbacks.around
+            job.callbacks = callbacks
             job.plan()
         with callbacks.sweeping(root) if callbacks else nullcontext():
-            for phase in self.phases:
+            for phase in phases:
                 for job in phase:
                     if job.training and job.training.failure:
-                        job.error = InputError(f"the job {job.training.name} made no model")
-                    if job.error:
+                        job.fail(InputError(f"the job {job.training.name} made no model"))
+                    elif job.error:
                         job.fail(job.error)
-                launch([job for job in phase if not job.error], root)
+                    elif not launcher:
+                        job.run()
+                if launcher:
+                    launcher.run([job for job in phase if not job.failure], root)
         failures = [f"\n  {job.name}: {job.failure}\n    {job.traceback}" for job in jobs if job.failure]
         with suppress(InputError) if failures else nullcontext():
             self.report(root)
@@ -97,22 +103,54 @@ class Sweep:
             raise InputError(f"{len(failures)} of {len(jobs)} jobs failed:{''.join(failures)}")
         warn(f"{len(jobs)} of {len(jobs)} jobs finished" + f" in {root}" * bool(jobs[0].config.out))
 
+    def hand_over(self, needs_objective: bool) -> None:
+        """To a sweeper or launcher that hstar does not run itself. Each of its jobs is a whole chain."""
+        config = compose(loader := self.loader, self.stages[0], self.fixed)
+        if needs_objective and not config.objective:
+            raise InputError("this sweeper needs a figure to minimise, such as objective=generated")
+        words = [*loader.overrides(self.fixed), f"hydra.sweep.dir={quoted(escaped(config.out))}"]
+        words += ["hydra.sweep.subdir='.trials/${hydra.job.num}'", "hydra.job.chdir=false"]
+        words += ["++hydra.sweeper.params=null"]
+        for key, text in ((key, self.typed[key]) for key in self.swept):
+            words += [f"{key}={','.join(map(quoted, values_of(key, text))) if is_text(key, text) else text}"]
+        try:
+            with short_errors():
+                Hydra("hstar", loader).multirun(loader.primary, partial(self._trial, config.objective), words)
+        except ValueError as error:  # as which a sweeper passes on what a trial raised
+            raise InputError(str(error)) from error
+        self.report(Path(config.out or ""))
+
+    def _trial(self, objective: str | None, _: object) -> float | None:
+        """Returns the `objective` of its last stage, which is infinite where instances are left unsolved."""
+        given = dict(word.lstrip("+").partition("=")[::2] for word in HydraConfig.get().overrides.task)
+        typed = {k: text for k, text in (given | self.fixed).items() if k != "objective"}  # no job's key
+        stages, swept = [s for s in self.stages if s != "report"], [k for k in given if k not in self.fixed]
+        (sweep := Sweep(stages, typed, swept, self.loader, self.command)).launch()
+        if not objective:
+            return None
+        last = (job.folder / (stages[-1] + SUFFIX) for job in sweep.jobs if job.config.stage == stages[-1])
+        figures = [read_manifest(path, FORMAT).get("figures", {}) for path in last]
+        if objective not in figures[0]:
+            raise unknown(f"objective of {stages[-1]}", objective, figures[0])
+        return fmean(float("inf") if each[objective] is None else each[objective] for each in figures)
+
     def report(self, root: Path) -> None:
         """If the chain has one. It runs here, where there may be no GPU."""
         if len(self.stages) > 1 and "report" in self.stages:
-            own = {k: text for k, text in self.typed.items() if reads("report", k) and k not in self.swept}
+            own = {key: text for key, text in self.fixed.items() if reads("report", key)}
             if "experiment" in self.swept:  # whose files may hold the report's keys
-                own["experiment"] = self.composer.values("experiment", self.typed["experiment"])[0]
+                own["experiment"] = values_of("experiment", self.typed["experiment"], self.loader)[0]
             own |= {"runs": str(root), "out": str(root), "device": "cpu"}
-            run_stage(self.composer.of_words("report", own))
+            run_stage(compose(self.loader, "report", own))
 
-    def _uses_model(self, stage: str, typed: Typed) -> bool:
-        """Whether any of its components, at any depth, would take the model that the chain trains."""
-        found, probe = list[Path](), typed | {"trained.model": os.devnull}
-        for group in (group for group in ("heuristic", "search") if reads(stage, group)):
-            with suppress(InputError), resolving(self.composer.of_words(stage, probe), facts={}) as resolver:
-                found += resolver[group].paths  # the job will meet any error again, and report it
-        return Path(os.devnull) in found
+    def _takes_model(self, stage: str, typed: Typed) -> bool:
+        """Whether any of its components, at any depth, would take `trained.model`."""
+        if not reads(stage, "trained"):
+            return False
+        probe = typed | {"trained.model": os.devnull}
+        with suppress(InputError), resolving(compose(self.loader, stage, probe)) as resolver:
+            return any(Path(os.devnull) in component.paths for component in resolver.for_stage())
+        return True  # so that the job meets that error again, and reports it
 
     def _own(self, stage: str, point: Typed, also: Sequence[str] = ()) -> Typed:
         """The keys of that stage's job. A set of instances may imply the domain, so every stage sees it."""
@@ -124,75 +162,26 @@ class Sweep:
             typed = {key: text for key, text in typed.items() if key not in ("instances", "first")}
         return {key: text for key, text in typed.items() if reads(stage, key) or top_key(key) in also}
 
-    def _job(self, stage: str, typed: Typed, training: Job | None) -> Job:
-        swept = {key: typed[key] for key in self.swept if key in typed}
-        name, error = "+".join(key + "=" + text.strip("\"'") for key, text in swept.items()), None
-        try:
-            config = self.composer.of_words(stage, typed)
-        except InputError as refusal:
-            error, out = refusal, Path(typed["out"]).expanduser() if typed.get("out") else None
-            config = replace(self.composer.config(stage, {}, as_words(typed)), out=out)
-        if "trained.model" in typed.keys() - swept.keys() and not self._uses_model(stage, typed):
-            own = (word for word in config.words if top_key(word) != "trained")
-            config = replace(config, words=tuple(own))  # or the command that it records would be refused
-        root = config.out or Path("runs", stage)
-        if config.out:
-            folder = root / folder_name(re.sub(r"\b(shard=\d+)/", r"\1of", name))
-            config = replace(config, out=folder, words=as_words(config.overrides | {"out": str(folder)}))
-        else:  # the outputs go where those of the same command alone would
-            folder = root / "jobs" / folder_name(f"{name}-{_words_digest(typed)}".lstrip("-"))
-        title = name if name and len(self.stages) == 1 else f"{stage} {name}".strip()
-        return Job(title, root, folder, replace(config, swept=swept), self.command, error, training)
-
 
 def reads(stage: str, key: str) -> bool:
     """An experiment's file may set any key."""
     return top_key(key) in (*keys_read_by(stage), "experiment")
 
 
-def _require_one_valid(jobs: Sequence[Job]) -> None:
+def _require_one_valid(configs: Sequence[Config]) -> None:
     """A slip in the keys of a later stage must not wait for hours of training, nor set a model aside."""
-    errors = []
-    for config in (job.config for job in jobs if not job.error):
-        try:
-            with resolving(config) as resolver:
-                resolver.for_stage()
-                if config.stage == "solve":
-                    _try_search(resolver["search"], resolver.domain, load_instances(config, resolver.domain))
-                elif config.stage == "evaluate" and config.instances:
-                    load_instances(config, resolver.domain)
+    for config in reversed(configs):  # the error of the first stands for all
+        with nullcontext() if config is configs[0] else suppress(InputError), resolving(config) as resolver:
+            resolver.for_stage()
+            if check := getattr(import_module(f"experiments.stages.{config.stage}"), "check", None):
+                check(config, resolver)
             return
-        except InputError as error:
-            errors.append(error)
-    if errors:
-        raise errors[0]
-
-
-def _try_search(search: Component, domain: Domain, instances: InstanceSet) -> None:
-    """hstar's searches check their keys first, and end at once at a start that is called a dead end."""
-    if search.is_users or not search.takes("heuristic"):
-        return
-    domain, items = instances.by_domain(domain)[0]
-
-    def h(states: Array) -> Array:
-        goals, _ = inspect(domain, to_rows(domain, states))
-        return np.where(goals, 0, np.inf)
-
-    stand_in = Heuristic("none", domain, function=h, admissible=True, consistent=True, action_values=h)
-    search.mapped(lambda _: stand_in, Component).bind(domain=domain, heuristic=stand_in)(start=items[0].state)
-
-
-def _words_digest(typed: Mapping[str, str]) -> str:
-    """Names a folder, alike for commands that go on with one another's work."""
-    return digest(of_the_work(typed))[:8]
 
 
 def _trained_by(training: Job) -> Typed:
     """A model that is trained anew takes the place of the old one in the results too."""
-    from train.signatures import is_network  # it imports numba, which --help does without
-
     keys = {"trained.model": str(training.folder / "model")}
-    with suppress(InputError), resolving(training.config, facts={}) as resolver:  # the job will say
+    with suppress(InputError), resolving(training.config) as resolver:  # the job will say
         model = resolver["model"]
         if module := model.options.get("module") if is_network(model.target) else model.origin:
             keys["trained.module"] = str(module)

@@ -1,9 +1,10 @@
 """Where torch runs: the device, its threads and its random streams."""
 
+import os
 import platform
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
@@ -26,6 +27,13 @@ def torch_device(name: str) -> torch.device:
         build = "" if torch.version.cuda else f": torch {torch.__version__} is a build without CUDA"
         raise InputError(f"device={name}, but the number of CUDA devices that torch finds is {count}{build}")
     return torch.device(name)
+
+
+def gpu_shares(devices: Set[str], workers: int) -> list[str]:
+    """Each worker's CUDA_VISIBLE_DEVICES. They take the GPUs in turn, unless a device names one by number."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(torch.cuda.device_count()))))
+    gpus = visible.split(",") if devices <= {"cpu", "cuda"} else [visible]
+    return [gpus[number % len(gpus)] for number in range(workers)]
 
 
 def require_working(device: torch.device) -> None:

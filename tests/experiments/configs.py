@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 from experiments.cli.command import Command
-from experiments.config import Source
 from experiments.config.resolver import Resolver
 
 
 def compose(stage, words=(), **fields):
-    [config] = Command([stage], list(words), Source()).configs()
+    [config] = Command([stage], list(words), {}).configs()
     return replace(config, **fields)
 
 

@@ -26,7 +26,6 @@ import pytest
 
 from experiments.cli import run
 from experiments.cli.command import Command
-from experiments.config import Source
 from experiments.stages import reproduce
 from experiments.stages.catalogue import STAGES
 from experiments.sweeps.launchers import Launcher
@@ -92,7 +91,7 @@ def reader(hstar, store, monkeypatch, no_figures):
     )
     monkeypatch.setattr("experiments.stages.fetch.download", lambda source, folder: folder / source["file"])
     monkeypatch.setattr("experiments.stages.bench._time", lambda *_: {"unit": "none", "wall_seconds": 0})
-    monkeypatch.setattr("experiments.config.user_cache_path", lambda _: store.parent / "manual")
+    monkeypatch.setattr("experiments.config.loader.user_cache_path", lambda _: store.parent / "manual")
     monkeypatch.setenv("XDG_CACHE_HOME", str(store.parent))
     monkeypatch.syspath_prepend(".")
     yield
@@ -107,7 +106,7 @@ def _hstar(stage, *words):
             run([stage, "--help"])
         return
     if own := [word for word in words if word.startswith("hydra")]:
-        Launcher(Command(["solve"], own, Source()).files)
+        Launcher(Command(["solve"], own, {}).settings)
     assert run([stage, *(word for word in words if word not in own)]) == 0
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from experiments import CONF
-from experiments.config import COMPONENTS, read_conf
-from experiments.config.presets import keys_of
+from experiments.config.loader import read_conf
+from experiments.config.resolver import keys_of
+from experiments.stages.catalogue import COMPONENTS
 from tests.experiments.configs import resolve
 
 EASY = "heuristic=manhattan state=1,2,3,4,5,6,7,0,8"

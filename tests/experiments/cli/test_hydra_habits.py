@@ -10,7 +10,6 @@ import yaml
 
 from experiments.cli import run
 from experiments.cli.command import Command
-from experiments.config import Source
 from experiments.config.resolver import Resolver
 from search.component import Component
 from tests.experiments.configs import compose
@@ -113,7 +112,7 @@ def test_an_option_is_named_by_its_file(shown):
 
 def test_a_job_is_not_given_up_after_an_hour():
     local, slurm = (
-        Command(["solve"], [f"hydra/launcher=submitit_{n}"], Source()).hydra for n in ("local", "slurm")
+        Command(["solve"], [f"hydra/launcher=submitit_{n}"], {}).settings for n in ("local", "slurm")
     )
     assert local["launcher"]["timeout_min"] > 30 * 24 * 60 and slurm["launcher"]["max_num_timeout"] == 20
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from experiments.config import read_conf
+from experiments.config.loader import read_conf
 from experiments.config.resolver import Resolver
 from experiments.inputs.deepcubea import DeepCubeUnpickler
 from experiments.inputs.instances import load_instances

@@ -5,10 +5,11 @@ import pytest
 
 from experiments import CONF
 from experiments.cli.command import Command
-from experiments.config import TRAINING_GROUPS, Source, read_conf
+from experiments.config.loader import read_conf
 from experiments.config.resolver import Resolver
 from experiments.stages import report, reproduce
-from experiments.sweeps.steps import expand
+from experiments.stages.catalogue import TRAINING_GROUPS
+from experiments.sweeps import expand
 from heuristics.learned import SHIPPED
 from heuristics.networks.model import FORMAT, MANIFEST
 from search.domains.tiles import Tiles
@@ -84,7 +85,7 @@ def test_the_searches_of_a_test_set_have_the_same_batch(hstar, planned):
 
 @pytest.mark.parametrize("folder", sorted(SHIPPED.iterdir()), ids=lambda folder: folder.name)
 def test_a_shipped_model_was_trained_by_its_recipe_at_a_commit(folder):
-    [config] = Command(["train"], [f"experiment=models/{folder.name}"], Source()).configs()
+    [config] = Command(["train"], [f"experiment=models/{folder.name}"], {}).configs()
     resolver, facts = Resolver.of(config), read_manifest(folder / MANIFEST, FORMAT)
     recipe = Recipe(**{group: resolver[group] for group in TRAINING_GROUPS})
     settings = recipe.settings(Tiles(2, 2), TrainSettings(**config.train), config.seed)  # it needs no data

@@ -14,8 +14,6 @@ import pytest
 
 from experiments.storage.manifests import find_gaps
 from experiments.storage.results import read_rows
-from experiments.sweeps.jobs import Job
-from experiments.sweeps.workers import run_shared
 from search.support.machine import allowed_cores
 from tests.experiments.configs import compose
 from tests.oracle import tile_distances
@@ -208,10 +206,14 @@ def test_ctrl_c_gets_one_line_and_leaves_no_process(start, launcher):
 
 
 @pytest.mark.parametrize(("device", "shares"), [("cuda", ["5", "7", "5"]), ("cuda:1", 3 * ["5,7"])])
-def test_local_workers_share_out_the_visible_gpus(monkeypatch, tmp_path, device, shares):
+def test_local_workers_share_out_the_visible_gpus(monkeypatch, attempt, device, shares):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
-    job, seen = Job("a", tmp_path, tmp_path, compose("solve", [f"device={device}"]), ""), []
-    run_shared(3 * [job], lambda workers: [seen.append(each.gpus) or "" for each in workers], 3)
+    seen = []
+    monkeypatch.setattr(
+        "experiments.sweeps.launchers._in_processes",
+        lambda workers: [seen.append(each.gpus) or "" for each in workers],
+    )
+    attempt(f"solve -m seed=0,1,2 device={device} hydra/launcher=joblib hydra.launcher.n_jobs=3")
     assert seen == shares
 
 

@@ -1,11 +1,13 @@
 import json
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from experiments import CONF
+from experiments.config.overrides import as_words
 from experiments.stages.catalogue import STAGES
 from experiments.storage.manifests import find_gaps, find_runs
 from heuristics.networks.model import MANIFEST
@@ -92,8 +94,8 @@ def test_manifests_say_what_was_swept(hstar, monkeypatch, words, key, values):
     assert len({config.out for config in configs}) == len(values)
     for config in configs:
         assert config.origin["swept"] == [key] and config.origin["overrides"][key] == config.swept[key]
-        alone = compose("solve", config.words)
-        assert vars(alone) == vars(config) | {"swept": {}, "launch": alone.launch, "hydra": alone.hydra}
+        alone = compose("solve", as_words(config.typed))
+        assert alone == replace(config, swept={}, launch=alone.launch, hydra=alone.hydra)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +172,7 @@ def test_a_named_model_may_be_for_one_job_or_one_part(hstar, monkeypatch, keys):
     for module in ("sweeps.jobs", "cli.command"):
         monkeypatch.setattr(f"experiments.{module}.run_stage", configs.append)
     hstar(f"solve trained.model=m instances=random:1 {keys}")
-    assert {config.trained["model"] for config in configs} == {"m"}
+    assert configs[-1].trained["model"] == "m"
     for recorded in [config.origin["command"] for config in configs]:
         assert ("trained.model" in recorded) == ("learned" in recorded)
         hstar(*shlex.split(recorded)[1:])

@@ -4,8 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from experiments.config import Config
-from search.user_code.errors import user_errors
-from search.user_code.loading import fresh_imports
+from experiments.config.resolver import resolving
 
 
 def run_stage(config: Config) -> Path | None:
@@ -15,5 +14,5 @@ def run_stage(config: Config) -> Path | None:
 
         torch_device(config.device)
     stage = import_module(f"experiments.stages.{config.stage}")
-    with fresh_imports(config.source.code_folders), user_errors(True):
+    with resolving(config):
         return stage.run(config)
