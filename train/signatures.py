@@ -1,4 +1,4 @@
-"""Which parameters of a recipe's component are its keys. Nothing here imports torch."""
+"""Which parameters of a component are its keys. Nothing here imports torch."""
 
 import inspect
 from collections.abc import Callable
@@ -8,10 +8,12 @@ from heuristics.networks.network import Network
 from search.component import parameters
 from train.settings import TargetSettings
 
-# For each group of the recipe: how many arguments its component is called with, and what else it may ask for
-# by a parameter's name. Its other parameters are its keys.
+# How many arguments a component of the recipe is called with, and what else any component may ask for by a
+# parameter's name. Its other parameters are its keys.
 ARGUMENTS = {"model": 3, "sampler": 3, "target": 3, "loss": 2, "optimizer": 1}
+_BY_STAGES = ("domain", "heuristic", "start", "limits", "source", "threads", "progress", "device", "data_dir")
 SUPPLIED = {
+    **dict.fromkeys(("domain", "heuristic", "search"), _BY_STAGES),
     "model": (),
     "sampler": ("heuristic", "truth", "actions", "read_states", "step", "log"),
     "target": ("rng", "count", "truth", "actions", "step", "log"),
@@ -23,7 +25,7 @@ _SHARED = {"model": Network, "target": TargetSettings}  # whose fields are keys 
 
 def keys_of(group: str, target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     every = [p for p in parameters(target).values() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-    arguments = [p.name for p in every if p.kind is not p.KEYWORD_ONLY][: ARGUMENTS[group]]
+    arguments = [p.name for p in every if p.kind is not p.KEYWORD_ONLY][: ARGUMENTS.get(group, 0)]
     keys = {p.name: p for p in every if p.name not in (*arguments, *SUPPLIED[group])}
     if (
         group == "optimizer"

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
-from inspect import Parameter
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from experiments.config.overrides import Typed, dated, escaped, filled_in, is_te
 from experiments.inputs.domains.python_domain import identified
 from experiments.inputs.instances import implied_keys
 from experiments.options import construct, convert, unknown
-from experiments.stages.catalogue import COMPONENTS, GROUPS, TRAINING_GROUPS, keys_read_by
+from experiments.stages.catalogue import COMPONENTS, GROUPS, keys_read_by
 from search.component import Component, map_leaves
 from search.domain import Domain
 from search.errors import InputError
@@ -27,10 +26,8 @@ from search.heuristic import Heuristic
 from search.support.signatures import parameters
 from search.user_code.errors import user_errors
 from search.user_code.loading import fresh_imports, load_target
-from train import signatures
+from train.signatures import keys_of
 
-# Parameters that a stage supplies, which are therefore not keys.
-SUPPLIED = {"domain", "heuristic", "start", "limits", "source", "threads", "progress", "device", "data_dir"}
 _NOT_KEYS = {"name", "_target_", "when", "note", "presets"}
 _GROUP = re.compile(rf"(?<!\\)\$\{{({'|'.join(COMPONENTS)})\}}")
 _REFERENCE = re.compile(r"\$\{(?:oc\.select:)?(\w+)[.},:\[]")
@@ -88,7 +85,7 @@ class Resolver:
     def pinned(self, component: Component) -> Component:
         """With each option that is left open, and whose annotation has a function of the domain for that."""
         options = component.mapped(self.pinned, Component).options
-        for key, parameter in keys_of("heuristic", {"_target_": component.target}).items():
+        for key, parameter in keys_of("heuristic", component.target).items():
             for default in getattr(parameter.annotation, "__metadata__", ()):
                 if callable(default) and options.get(key) is None:
                     options[key] = default(self.domain)
@@ -129,7 +126,7 @@ class Resolver:
         return _choose(self._loader, group, given, presets, facts)
 
     def _component(self, group: str, keys: Group) -> Component:
-        known, name, target = keys_of(group, keys), keys["name"], keys["_target_"]
+        name, origin, known = keys["name"], keys["_target_"], keys_of(group, target := _target_of(keys))
         options = {k: value for k, value in self._interpolated(group, keys).items() if k not in _NOT_KEYS}
         for key in known.keys() & keys.keys() & _NOT_KEYS:
             if key != "name" or name not in self._loader.get_group_options(group):
@@ -145,8 +142,8 @@ class Resolver:
             else:
                 options[key] = convert(f"{group}.{key}", value, kind) if key in options else parameter.default
         options = {key: options[key] for key in (*known, *options)}
-        is_ours, origin = _built_in_target(group, name) == target, target if isinstance(target, str) else ""
-        return Component(name, _target_of(keys), options, is_ours, keys.get("note", ""), origin)
+        is_ours, origin = _built_in_target(group, name) == origin, origin if isinstance(origin, str) else ""
+        return Component(name, target, options, is_ours, keys.get("note", ""), origin)
 
     def _interpolated(self, key: str, value: Any) -> Any:
         """OmegaConf resolves it, against just the keys that it leads to, with each group completed."""
@@ -182,9 +179,10 @@ def _choose(loader: Loader, group: str, given: Group, presets: Sequence[Any], fa
     for line in [line for line in lines if name in (None, line["name"])] or [{"name": name}]:
         listed = loader.option(group, str(line["name"])) if target is None else given
         values = _present(listed | line | _present(given, "${preset:"))
-        is_open = any(p.kind is p.VAR_KEYWORD for p in parameters(_target_of(values)).values())
-        known |= (own := {*_NOT_KEYS, *keys_of(group, values), *(given | values if is_open else ())})
-        fitting = fitting or (values if values.keys() <= own else None)
+        own = {*_NOT_KEYS, *keys_of(group, function := _target_of(values))}
+        if any(p.kind is p.VAR_KEYWORD for p in parameters(function).values()):  # it checks the rest itself
+            own |= {*given, *values}
+        known, fitting = known | own, fitting or (values if values.keys() <= own else None)
         if fitting and given.keys() <= known:  # `~key` may name a key of any of them
             return fitting
     for key in sorted({*given, *values} - known):
@@ -201,13 +199,6 @@ def _target_of(values: Group) -> Callable[..., Any]:
     if "_target_" not in values:
         raise InputError(f"the file of the option {values['name']} has no _target_")
     return target if callable(target := values["_target_"]) else load_target(str(target))
-
-
-def keys_of(group: str, values: Group) -> dict[str, Parameter]:
-    if group in TRAINING_GROUPS:
-        return signatures.keys_of(group, _target_of(values))
-    known = (p for p in parameters(_target_of(values)).values() if p.name not in SUPPLIED)
-    return {p.name: p for p in known if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
 
 
 def _built_in_target(group: str, name: Any) -> str | None:

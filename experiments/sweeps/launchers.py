@@ -176,12 +176,15 @@ def _submit(cluster: str, keys: dict[str, Any], workers: list[Worker]) -> list[s
 
 
 def _in_processes(workers: list[Worker]) -> list[str]:
-    """Not a pool, which would kill them all when one dies."""
-    from joblib.externals.loky.backend import get_context
+    """Each has a pool of its own, since a pool kills all its processes when one dies."""
+    from joblib.externals.loky import ProcessPoolExecutor
 
-    processes = [get_context("loky").Process(target=worker) for worker in workers]
+    pools = [ProcessPoolExecutor(max_workers=1) for _ in workers]
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # which they inherit: Ctrl-C is for the command
-    for process in processes:
-        process.start()
-    signal.signal(signal.SIGINT, handler)
-    return [process.join() or f"Its exit code was {process.exitcode}" for process in processes]
+    try:
+        futures = [pool.submit(worker) for pool, worker in zip(pools, workers, strict=True)]
+        signal.signal(signal.SIGINT, handler)
+        return [str(future.exception()) for future in futures]
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=True)

@@ -6,9 +6,10 @@ import pytest
 
 from experiments import CONF
 from experiments.config.loader import read_conf
-from experiments.config.resolver import keys_of
 from experiments.stages.catalogue import COMPONENTS
+from search.user_code.loading import load_target
 from tests.experiments.configs import resolve
+from train.signatures import keys_of
 
 EASY = "heuristic=manhattan state=1,2,3,4,5,6,7,0,8"
 
@@ -126,7 +127,7 @@ def test_a_board_gets_tables_by_default_if_they_are_quick_and_strong():
 def test_an_options_file_has_a_comment_and_lists_the_keys_of_its_target(file):
     listed = read_conf(f"{file.parent.name}/{file.stem}", False)
     keys, group = listed.keys() - {"_target_"}, file.parent.name
-    known = keys_of(group, listed)
+    known = keys_of(group, load_target(listed["_target_"]))
     assert file.read_text().startswith("# ")
     assert keys <= known.keys() if listed["_target_"].startswith("torch.") else keys >= known.keys()
 
