@@ -35,10 +35,19 @@ def to_rows(domain: Domain, states: Array) -> Array:
     return rows
 
 
+def as_rows(domain: Domain, array: Array) -> Array:
+    """Rows stay as they are, and states become rows. Kernels read whole words, and check no bounds."""
+    rules, array = domain.rules, np.asarray(array)
+    if array.shape[1:] != (rules.width,):
+        return to_rows(domain, array)
+    is_laid_out = array.dtype == rules.dtype and array[:1].flags.c_contiguous
+    return array if is_laid_out else to_rows(domain, array[:, : rules.cells])
+
+
 def inspect(domain: Domain, rows: Array) -> tuple[Array, Array]:
-    """For each row: is it a goal, and the domain's cheap lower bound."""
+    """For each row or state: is it a goal, and the domain's cheap lower bound."""
     goals, bounds = np.empty(len(rows), np.bool_), np.empty(len(rows))
-    _inspect(domain.rules)(domain.data, rows, goals, bounds)
+    _inspect(domain.rules)(domain.data, as_rows(domain, rows), goals, bounds)
     return goals, bounds
 
 
@@ -51,7 +60,8 @@ def features_of(domain: Domain, states: Array) -> Array:
 
 
 def successors(domain: Domain, rows: Array, banned: Array | None = None) -> Successors:
-    """`banned` (int32) holds an action for each row to leave out, or NO_ACTION."""
+    """Of rows or states. `banned` (int32) holds an action for each to leave out, or NO_ACTION."""
+    rows = as_rows(domain, rows)
     banned = np.full(len(rows), NO_ACTION, np.int32) if banned is None else banned
     kernel, first = _expand(domain.rules), np.zeros(len(rows) + 1, np.int64)
     size = len(rows) * min(domain.branching, 4)  # a guess: a graph's greatest degree may be far from usual
@@ -70,6 +80,8 @@ def walk(domain: Domain, rows: Array, last: Array, steps: Array, rng: np.random.
     No move undoes the one before it, or is `redundant` after it. `last` (int32) holds each row's latest
     action, or NO_ACTION.
     """
+    if as_rows(domain, rows) is not rows:
+        raise InputError("walk moves rows in place; make them of your states with to_rows(domain, states)")
     costs = np.zeros(len(rows))
     seeds = rng.integers(2**64, size=len(rows), dtype=np.uint64)
     _walk(domain.rules)(domain.data, rows, last, steps.astype(np.int64), seeds, costs)

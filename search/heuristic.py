@@ -10,7 +10,7 @@ import numpy as np
 from search.compiler.snapshots import freeze_hooks
 from search.domain import Array, Domain
 from search.errors import InputError
-from search.expansion import to_rows
+from search.expansion import as_rows, to_rows
 from search.jit import Hook, Kernel, hook
 
 
@@ -75,7 +75,7 @@ class Heuristic:
 
     def of_rows(self, rows: Array) -> Array:
         if self.estimator is not None:
-            values = np.empty(len(rows))
+            rows, values = as_rows(self.domain, rows), np.empty(len(rows))
             is_sound = self._evaluate(self.data, rows, self.estimator.new_memo(), values)
         elif len(rows):
             assert self.function is not None
