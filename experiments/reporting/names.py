@@ -84,7 +84,13 @@ def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]
             chosen[key] = texts
         if key in typed or key in chosen or (varies and adds(texts, listed)):
             listed[key] = texts
-    return pd.DataFrame(listed, index=range(len(methods))), list(chosen)
+    for option in [key for key in trained if key in map(top_key, chosen) and key not in chosen]:
+        texts = [_text(recipe.get(option)) for recipe in recipes]
+        if _varies(pd.Series(texts), pd.Series(kinds)):  # `sampler.depth` means little without its sampler
+            chosen[option] = listed[option] = texts
+    groups = [*map(top_key, chosen)]  # an option stands before its keys
+    order = sorted(chosen, key=lambda key: groups.index(key) - 0.5 if key in groups else [*chosen].index(key))
+    return pd.DataFrame(listed, index=range(len(methods))), order
 
 
 def _labels(method: Method, keys: list[str], root: Path) -> dict[str, Any]:

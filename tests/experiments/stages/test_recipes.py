@@ -121,3 +121,11 @@ def test_the_examples_are_short_and_the_tutorial_quotes_them():
     assert len(sources) == 5 and all(len(text.splitlines()) < 30 for text in sources)
     [quoted] = (text for kind, text in examples("docs/tutorial.md") if kind == "python")
     assert quoted in (ROOT / "examples/my_loss.py").read_text()
+
+
+def test_a_key_of_an_option_has_that_options_column_before_it(hstar, no_figures):
+    for keys in ("loss=pinball loss.quantile=0.3,0.4", "loss=mse"):
+        hstar(f"train,solve -m {QUICK} {keys} instances=random:1 limits.nodes=99 out=runs")
+    hstar("report")
+    text = Path("runs/report.md").read_text()
+    assert "| Loss | Loss quantile |" in text and "| pinball | 0.3 |" in text and "| mse |  |" in text
