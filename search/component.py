@@ -45,6 +45,15 @@ class Component:
             self, options=map_leaves(self.options, lambda x: change(x) if isinstance(x, kind) else x)
         )
 
+    def pinned(self, domain: Any) -> "Component":
+        """With each option that is left open, and whose annotation has a function of the domain for that."""
+        options = self.mapped(lambda part: part.pinned(domain), Component).options
+        for key, parameter in parameters(self.target).items():
+            for default in getattr(parameter.annotation, "__metadata__", ()):
+                if callable(default) and key in options and options[key] is None:
+                    options[key] = default(domain)
+        return replace(self, options=options)
+
     def walk(self) -> Iterator["Component"]:
         """Itself, and the components inside it."""
         parts: list[Component] = []

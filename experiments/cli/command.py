@@ -30,6 +30,8 @@ def act(parser: ArgumentParser, flags: Namespace, stages: list[str], keys: list[
     """Runs the command, or shows what its flags ask for."""
     if flags.shell_completion:
         return _complete(flags.shell_completion, parser)
+    if (run := flags.config_path) and run.name == ".hydra" and (run / f"{','.join(stages)}.yaml").exists():
+        flags.config_name = flags.config_name or stages[0]  # config.yaml is then another stage's
     command = Command(stages or ["solve"] * bool(flags.info), ["-m"] * flags.multirun + keys, vars(flags))
     if flags.info:
         with short_errors():
@@ -92,7 +94,7 @@ class Command(Sweep):
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Those of Hydra's own that say where jobs run, resolved."""
-        node = self.loader.composed(self.fixed).hydra
+        node = self.loader.composed(self.loader.overrides(self.fixed)).hydra
         with short_errors():
             parts = {"launcher": node.launcher, "env_set": node.job.env_set, "sweeper": node.sweeper}
             return {name: OmegaConf.to_container(part, resolve=True) for name, part in parts.items()}
@@ -100,8 +102,8 @@ class Command(Sweep):
     def run(self) -> None:
         if self._is_launched and not self._is_ours:
             return self.hand_over(needs_objective="direction" in self._hydra["sweeper"])
-        is_taken = self.stages[0] != "train" and any("trained.model" in job.config.typed for job in self.jobs)
-        if self.typed.get("trained.model", "null") != "null" and not is_taken:
+        is_kept = any("trained.model" in job.config.typed for job in self.jobs)  # only by a job that takes it
+        if self.typed.get("trained.model", "null") != "null" and (self.stages[0] == "train" or not is_kept):
             raise InputError("trained.model would have no effect: no learned heuristic here would take it")
         callbacks = Callbacks(self.jobs[0].config, self.fixed) if self._hydra["callbacks"] else None
         with patch.dict(os.environ, self._hydra["job"]["env_set"] and self.settings["env_set"]):

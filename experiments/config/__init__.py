@@ -1,6 +1,5 @@
 """The keys of a run, with their types. conf/config.yaml has their defaults and meanings."""
 
-import re
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,16 +87,6 @@ class Config:
     @property
     def overrides(self) -> Typed:
         return {key: text for key, text in self.typed.items() if key != "out"}
-
-    @property
-    def part(self) -> tuple[int, int] | None:
-        """The I and N of `shard=I/N`."""
-        if self.shard is None:
-            return None
-        match = re.fullmatch(r"(\d+)/(\d+)", self.shard)
-        if not match or not 1 <= int(match[1]) <= int(match[2]):
-            raise InputError(f"shard must be I/N with I from 1 to N, or all/N with -m, not {self.shard!r}")
-        return int(match[1]), int(match[2])
 
     @property
     def origin(self) -> dict[str, Any]:

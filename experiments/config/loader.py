@@ -6,8 +6,8 @@ on the result.
 
 import os
 import secrets
-from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache, reduce
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from omegaconf import MISSING, DictConfig, OmegaConf
 from platformdirs import user_cache_path
 
 from experiments import CONF
-from experiments.config.overrides import as_words, forced, parsed, short_errors, to_override
+from experiments.config.overrides import as_words, forced, parsed, short_errors, to_override, top_key
 from experiments.options import unknown
 from experiments.stages.catalogue import COMPONENTS, GROUPS
 from search.errors import InputError
@@ -61,44 +61,51 @@ class Loader(ConfigLoaderImpl):
         self.folders = [Path(source.path) for source in files if source.provider != "main"]  # the user's
         self._edits = tuple(path.stat().st_mtime_ns for path in CONF.rglob("*.yaml"))
 
+    @cached_property
+    def _groups(self) -> Collection[str]:
+        """Whose keys choose files. A primary config of the user's may have none, as a run's has not."""
+        is_ours = self.flags.keys() <= {"config_dir"}
+        return GROUPS if is_ours else self.files({})["hydra"]["runtime"]["choices"]
+
     def load_configuration(self, config_name: Any, overrides: list[str], run_mode: Any, **keys: Any) -> Any:  # type: ignore[override]
         if run_mode == RunMode.RUN:  # otherwise a sweeper would have the ++ in the names of its parameters
             overrides = list(map(forced, overrides))
         return super().load_configuration(config_name, overrides, run_mode, **keys)
 
-    def overrides(self, typed: Mapping[str, Any]) -> list[str]:
+    def overrides(self, typed: Mapping[str, str]) -> list[str]:
         """For Hydra to compose. It cannot take a key back to its default, so such words are left out."""
-        return [*(forced(to_override(word)) for word in as_words(typed) if word[0] != "~"), *self.hydra]
+        words = (forced(to_override(word)) for word in as_words(typed) if word[0] != "~")
+        return [*("+" * (w[0] != "+" and top_key(w) not in self._groups) + w for w in words), *self.hydra]
 
-    def composed(self, typed: Mapping[str, Any], primary: str | None = None) -> DictConfig:
+    def composed(self, overrides: list[str], primary: str | None = None) -> DictConfig:
         with short_errors():
-            return self.load_configuration(primary or self.primary, self.overrides(typed), RunMode.RUN)
+            return self.load_configuration(primary or self.primary, overrides, RunMode.RUN)
 
     def files(self, chosen: Mapping[str, Any], primary: str | None = None) -> dict[str, Any]:
         """Unresolved, and not to be changed. `chosen` are options, by group. Each gets its file's name."""
         is_ours = all(os.path.isfile(f"{CONF}/{group}/{name}.yaml") for group, name in chosen.items())
         known = _trees(self._edits if is_ours and not (self.flags or self.hydra) else self.launch)
-        if (key := (primary, *as_words(chosen))) not in known:
-            tree: Any = OmegaConf.to_container(self.composed(chosen, primary))
+        words = (*map(to_override, as_words(chosen)), *self.hydra)
+        if (primary, words) not in known:
+            tree: Any = OmegaConf.to_container(self.composed([*words], primary))
             for group, name in tree["hydra"]["runtime"]["choices"].items():
                 if group in GROUPS and name:
                     self._require_visible(f"{group}/{name}.yaml")
                     if isinstance(tree.get(group), dict) and "_target_" in tree[group]:
                         tree[group] = {"name": name} | tree[group]
-            known[key] = tree
-        return _merged(known[key], {"hydra": {"runtime": {"cwd": os.getcwd()}}})
+            known[primary, words] = tree
+        return _merged(known[primary, words], {"hydra": {"runtime": {"cwd": os.getcwd()}}})
 
     def tree(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Of a job's dotted keys. A group's own key names its option, and `~key` takes a key back."""
-        is_ours = self.flags.keys() <= {"config_dir"}  # a run's own primary config chooses no files
-        groups = GROUPS if is_ours else self.files({})["hydra"]["runtime"]["choices"]
-        tree = _merged(DEFAULTS, self.files({key: name for key, name in values.items() if key in groups}))
-        names = tree | {key: name for key, name in values.items() if key not in groups}
+        chosen = {key: name for key, name in values.items() if key.lstrip("~") in self._groups}
+        tree = _merged(DEFAULTS, self.files(chosen))
+        names = tree | {key: name for key, name in values.items() if key not in chosen}
         tree |= {group: {"name": names[group]} for group in COMPONENTS if isinstance(names[group], str)}
         for key, value in values.items():
             if key.startswith("~"):
-                tree = _taken_back(tree, DEFAULTS, *key[1:].split("."))
-            elif key not in (*COMPONENTS, *groups):
+                tree = _taken_back(tree, DEFAULTS, key[1:], *key[1:].split("."))
+            elif key not in (*COMPONENTS, *chosen):
                 tree = _merged(tree, reduce(lambda inner, name: {name: inner}, key.split(".")[::-1], value))
         for key in tree.keys() - {*DEFAULTS, "hydra"}:
             raise unknown("key", key, DEFAULTS)
@@ -132,8 +139,9 @@ def _merged(old: Any, new: Any) -> Any:
     return old | {key: _merged(old.get(key), value) for key, value in new.items()}
 
 
-def _taken_back(node: Any, default: Any, name: str, *rest: str) -> dict[str, Any]:
-    """A key without a default is left missing, for the resolver or the check of types to judge."""
+def _taken_back(node: Any, default: Any, key: str, name: str, *rest: str) -> dict[str, Any]:
+    """A component's key is left missing. The resolver knows its default, and whether there is such a key."""
     node, default = (each if isinstance(each, dict) else {} for each in (node, default))
-    own = default.get(name, MISSING)
-    return node | {name: _taken_back(node.get(name), own, *rest) if rest else own}
+    if (own := default.get(name, MISSING)) is MISSING and top_key(key) not in COMPONENTS:
+        raise unknown("key", key, [key.rpartition(name)[0] + other for other in default])
+    return node | {name: _taken_back(node.get(name), own, key, *rest) if rest else own}

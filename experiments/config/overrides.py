@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
+from os import fspath
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def top_key(word: str) -> str:
 
 
 def merged_overrides(words: Iterable[str]) -> Typed:
-    """The last word on a key wins. Only Hydra's own keys keep a `+`."""
+    """The last word wins: `~a` drops `a` and `a.b`, and `a` drops `~a`. Only Hydra's own keys keep a `+`."""
     typed: Typed = {}
     for word in words:
         key, equals, text = (word if top_key(word) == "hydra" else word.lstrip("+")).partition("=")
@@ -106,7 +107,7 @@ def quoted(text: str) -> str:
 def escaped(value: Any) -> Any:
     """With all its text and paths kept from interpolation."""
     escape = partial(re.sub, r"(\\*)\$\{", r"\1\1\\${")
-    return map_leaves(value, lambda leaf: escape(str(leaf)) if isinstance(leaf, str | Path) else leaf)
+    return map_leaves(value, lambda leaf: escape(fspath(leaf)) if isinstance(leaf, str | Path) else leaf)
 
 
 def dated(word: str) -> str:

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ from train.signatures import keys_of
 
 _NOT_KEYS = {"name", "_target_", "when", "note", "presets"}
 _GROUP = re.compile(rf"(?<!\\)\$\{{({'|'.join(COMPONENTS)})\}}")
-_REFERENCE = re.compile(r"\$\{(?:oc\.select:)?(\w+)[.},:\[]")
+_REFERENCE = re.compile(r"""\$\{(?:oc\.[\w.]+:)?[\s.'"\\]*(\w+)""")
 
 
 def compose(loader: Loader, stage: str, typed: Typed, values: Mapping[str, Any] | None = None) -> Config:
@@ -81,15 +80,6 @@ class Resolver:
     def values(self, *keys: str) -> dict[str, Any]:
         """Of keys that are no components."""
         return {key: self._interpolated(key, self._tree[key]) for key in keys}
-
-    def pinned(self, component: Component) -> Component:
-        """With each option that is left open, and whose annotation has a function of the domain for that."""
-        options = component.mapped(self.pinned, Component).options
-        for key, parameter in keys_of("heuristic", component.target).items():
-            for default in getattr(parameter.annotation, "__metadata__", ()):
-                if callable(default) and options.get(key) is None:
-                    options[key] = default(self.domain)
-        return replace(component, options=options)
 
     def for_stage(self) -> list[Component]:
         """All that the job's stage reads."""
@@ -185,7 +175,7 @@ def _choose(loader: Loader, group: str, given: Group, presets: Sequence[Any], fa
         known, fitting = known | own, fitting or (values if values.keys() <= own else None)
         if fitting and given.keys() <= known:  # `~key` may name a key of any of them
             return fitting
-    for key in sorted({*given, *values} - known):
+    for key in sorted({*given, *values} - known):  # a file may have the slip too
         raise unknown(f"{name or group} key", f"{group}.{key}", [f"{group}.{k}" for k in known - _NOT_KEYS])
     raise InputError(f"no {group} has all of the keys {', '.join(f'{group}.{k}' for k in given)}")
 

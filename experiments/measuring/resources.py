@@ -99,7 +99,7 @@ def labels(config: Config, component: Component, search: Component | None = None
 def described(config: Config, resolver: Resolver, component: Component, *made: Heuristic) -> dict[str, Any]:
     """What a run's manifest tells the report. `made` are its heuristic, then any of the search's."""
     in_torch = any(heuristic.estimator is None for heuristic in made)
-    parts = [resolver.pinned(part) for part in (component, *resolver.used.values())]
+    parts = [part.pinned(resolver.domain) for part in (component, *resolver.used.values())]
     takes_device = any(part.takes("device") for each in parts for part in each.walk())
     return {
         "domain": resolver.domain.name,

@@ -44,7 +44,7 @@ def run(config: Config) -> Path:
     instances = None if config.instances is None else load_instances(config, domain)
     settings = {
         "domain": domain.settings,
-        "heuristic": resolver.pinned(choice).settings,
+        "heuristic": choice.pinned(domain).settings,
         "instances": instances and instances.settings,
         "label": config.label,
     }
@@ -92,7 +92,7 @@ def run(config: Config) -> Path:
 def check(config: Config, resolver: Resolver) -> None:
     """Before a chain begins."""
     if config.instances:
-        load_instances(config, resolver.domain)
+        _batches(config, resolver.domain, load_instances(config, resolver.domain))
 
 
 def _batches(

@@ -62,7 +62,8 @@ def run(config: Config) -> None:
 
 def _command(config: Config, step: Step) -> Command:
     """Its jobs share the experiment's launch, and its place in any sweep."""
-    command = Command(step.stages, [*step.words, *_passed_on(config, step)], config.loader.flags)
+    places = [word for word in config.loader.hydra if "hydra.searchpath=" in word]
+    command = Command(step.stages, [*step.words, *_passed_on(config, step), *places], config.loader.flags)
     for job, own in zip(command.jobs, command.configs(), strict=True):
         swept = own.swept | {key: text for key, text in config.swept.items() if key in own.typed}
         job.config = replace(own, swept=swept, jobs_at_once=config.jobs_at_once, launch=config.launch)

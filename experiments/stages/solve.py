@@ -1,5 +1,6 @@
 """Search for the solution of each instance."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -40,14 +41,14 @@ def run(config: Config) -> Path:
         heuristic = resolver.used["heuristic"] = resolver.heuristic("zero")
     settings = {
         "domain": domain.settings,
-        "heuristic": resolver.pinned(heuristic).settings,
-        "search": resolver.pinned(search).settings,
+        "heuristic": heuristic.pinned(domain).settings,
+        "search": search.pinned(domain).settings,
         "instances": instances.settings,
         "limits": vars(config.limits),
         **{key: getattr(config, key) for key in ("seed", "threads", "device", "label")},
     }
-    if config.part:
-        settings["shard"], instances = config.part, _shard(instances, *config.part)
+    if config.shard is not None:
+        settings["shard"], instances = _shard(instances, config.shard)
     this = RunFolder(config, [resolver["domain"].name, heuristic.name, search.name], settings, resolver)
     is_lone_state = config.state is not None and not config.swept
     with this.claim(SOLUTIONS, self_checked=(*ROW_FILES, INSTANCES), fresh=is_lone_state):
@@ -90,20 +91,21 @@ def check(config: Config, resolver: Resolver) -> None:
     search.mapped(lambda _: stand_in, Component).bind(domain=domain, heuristic=stand_in)(start=items[0].state)
 
 
-def _shard(instances: InstanceSet, number: int, count: int) -> InstanceSet:
-    """Every `count`th instance, since many sets are sorted by difficulty."""
+def _shard(instances: InstanceSet, text: str) -> tuple[tuple[int, int], InstanceSet]:
+    """The I and N of `shard=I/N`, and every Nth instance, since many sets are sorted by difficulty."""
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= (number := int(match[1])) <= (count := int(match[2])):
+        raise InputError(f"shard must be I/N with I from 1 to N, or all/N with -m, not {text!r}")
     if count > len(instances.items):
-        raise InputError(
-            f"shard={number}/{count}: {instances.name} has only {len(instances.items)} instances"
-        )
-    return replace(instances, items=instances.items[number - 1 :: count])
+        raise InputError(f"shard={text}: {instances.name} has only {len(instances.items)} instances")
+    return (number, count), replace(instances, items=instances.items[number - 1 :: count])
 
 
 def _solve(this: RunFolder, resolver: Resolver, instances: InstanceSet, results: Results) -> None:
     """Instances whose goals need a heuristic of their own are searched together, one such group at a time."""
     config, search, made = this.config, resolver["search"], Costs()
     facts: dict[str, Any] = {"instances": instances.name, "unit_costs": resolver.domain.unit_costs}
-    facts |= {"search": search.name} | ({"shard": config.part} if config.part else {})
+    facts |= {"search": search.name} | ({"shard": this.settings["shard"]} if config.shard else {})
     if results.by_index:
         facts |= {f"earlier_{key}": throughout(this.earlier, key) for key in CIRCUMSTANCES}
 

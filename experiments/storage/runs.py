@@ -269,7 +269,7 @@ class RunFolder:
         """As `config.yaml`, unless another stage or program has that name."""
         head, path = _RERUN.format(stage := self.config.stage), self.folder / ".hydra" / "config.yaml"
         if path.exists() and not path.read_bytes().startswith(head.encode()):
-            head, path = f"{head} --config-name {stage}", path.with_stem(stage)
+            path = path.with_stem(stage)
         values = self._resolver.resolved()
         if folders := self.config.loader.folders:  # where the user's targets are
             values["hydra"] = {"searchpath": [f"file://{folder}" for folder in folders]}

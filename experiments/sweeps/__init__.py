@@ -46,12 +46,13 @@ def values_of(key: str, text: str, loader: Any = None) -> list[str]:
         items = _ITEM.findall(choice[1] if choice else text)
         whole = len(items) == 1 or (key == "state" and not all(map(QUOTED.fullmatch, items)))
         return [text] if whole and not choice else list(map(unquoted, items))
-    (override := parsed(f"{key}={text}")).config_loader = loader
+    if not (override := parsed(f"{key}={text}")).is_sweep_override():
+        return [text]
+    override.config_loader = loader
     with short_errors():
-        values = list(map(Transformer.str, override.sweep_iterator())) if is_swept(key, text) else [text]
-    if not values:
-        raise InputError(f"{key}={text} has no values")
-    return values
+        if values := list(map(Transformer.str, override.sweep_iterator())):
+            return values
+    raise InputError(f"{key}={text} has no values")
 
 
 def grid(axes: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from statistics import fmean
@@ -51,6 +51,7 @@ class Sweep:
         """Stage after stage. A chain's report is no job, since it also shows those that failed."""
         points = grid({key: values_of(key, self.typed[key], self.loader) for key in self.swept})
         jobs: dict[tuple[str, ...], Job] = {}  # by their stage and words
+        trained_by = cache(_trained_by)
         for stage in [stage for stage in self.stages if stage != "report"] or self.stages:
             for point in points:
                 typed = self._own(stage, point)
@@ -58,7 +59,7 @@ class Sweep:
                 if (training or "trained.model" in typed) and not self._takes_model(stage, typed):
                     typed, training = {k: text for k, text in typed.items() if top_key(k) != "trained"}, None
                 if training:
-                    typed = self._own(stage, point, TRAINING_KEYS) | _trained_by(training)
+                    typed = self._own(stage, point, TRAINING_KEYS) | trained_by(training)
                 if (key := (stage, *as_words(typed))) not in jobs:
                     swept = {name: typed[name] for name in self.swept if name in typed}
                     jobs[key] = job = Job(self.loader, stage, typed, swept, self.command)
@@ -123,7 +124,7 @@ class Sweep:
     def _trial(self, objective: str | None, _: object) -> float | None:
         """Returns the `objective` of its last stage, which is infinite where instances are left unsolved."""
         given = dict(word.lstrip("+").partition("=")[::2] for word in HydraConfig.get().overrides.task)
-        typed = {k: text for k, text in (given | self.fixed).items() if k != "objective"}  # no job's key
+        typed = {k: text for k, text in (self.typed | given | self.fixed).items() if k != "objective"}
         stages, swept = [s for s in self.stages if s != "report"], [k for k in given if k not in self.fixed]
         (sweep := Sweep(stages, typed, swept, self.loader, self.command)).launch()
         if not objective:
@@ -157,9 +158,10 @@ class Sweep:
         typed, also = self.typed | point, also if "instances" in point else (*also, "instances")
         if len(self.stages) == 1:
             return typed
-        is_random = typed.get("instances", "").startswith(RANDOM)  # and so without optima
-        if stage == "evaluate" and "solve" in self.stages and is_random:
-            typed = {key: text for key, text in typed.items() if key not in ("instances", "first")}
+        given = self.loader.files({key: typed[key] for key in typed.keys() & {"experiment"}}) | typed
+        if stage == "evaluate" and "solve" in self.stages and str(given.get("instances")).startswith(RANDOM):
+            others = {key: text for key, text in typed.items() if key not in ("instances", "first")}
+            typed = others | {"~instances": "", "~first": ""}  # which have no optima, and may be a file's
         return {key: text for key, text in typed.items() if reads(stage, key) or top_key(key) in also}
 
 
@@ -170,12 +172,18 @@ def reads(stage: str, key: str) -> bool:
 
 def _require_one_valid(configs: Sequence[Config]) -> None:
     """A slip in the keys of a later stage must not wait for hours of training, nor set a model aside."""
-    for config in reversed(configs):  # the error of the first stands for all
-        with nullcontext() if config is configs[0] else suppress(InputError), resolving(config) as resolver:
-            resolver.for_stage()
-            if check := getattr(import_module(f"experiments.stages.{config.stage}"), "check", None):
-                check(config, resolver)
+    errors = []
+    for config in configs:
+        try:
+            with resolving(config) as resolver:
+                resolver.for_stage()
+                if check := getattr(import_module(f"experiments.stages.{config.stage}"), "check", None):
+                    check(config, resolver)
             return
+        except InputError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
 
 
 def _trained_by(training: Job) -> Typed:

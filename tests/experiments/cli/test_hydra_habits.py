@@ -19,6 +19,12 @@ FILES = {
     "experiment/stacks": "# @package _global_\n"
     "defaults: [override /domain: pancake, override /heuristic: gap, override /hydra/launcher: brief]\n"
     "domain: {size: 7}\ninstances: random:3\nlimits: {nodes: 9}\nout: there",
+    "experiment/linked": "# @package _global_\nfirst: 2\nlimits:\n  nodes: ${..first}\n"
+    "  seconds: ${oc.select:..first,9}\nlabel: ${oc.select:'seed',9}",
+    "experiment/cores": "# @package _global_\ndefaults: [override /hydra/launcher: joblib]\n"
+    "hydra: {launcher: {n_jobs: '${threads}'}}",
+    "experiment/seeds": "# @package _global_\nhydra: {mode: MULTIRUN, sweeper: {params: {seed: '1,2'}}}",
+    "stacked": "defaults: [config, override experiment: stacks, _self_]",
     "experiment/dated": "# @package _global_\nout: ${now:%s}",
     "experiment/folder": "# @package _global_\nhydra: {run: {dir: there}}",
     "experiment/quickstart": "{name: mine, title: Mine, steps: []}",
@@ -81,6 +87,19 @@ def test_a_tilde_or_null_takes_a_key_back(shown):
     assert config["limits"]["nodes"] is None and config["domain"]["name"] == "puzzle8"
 
 
+def test_a_tilde_takes_back_what_files_chose_or_swept(shown):
+    assert shown("solve -cn stacked")[0]["domain"]["name"] == "pancake"
+    assert shown("solve -cn stacked experiment=null")[0]["domain"]["name"] == "puzzle8"
+    assert [config["seed"] for config in shown("solve experiment=seeds ~seed")] == [0]
+    [config] = shown("solve experiment=stacks ~limits limits.seconds=5")
+    assert config["limits"] == {"seconds": 5, "nodes": None, "memory_mb": None}
+
+
+def test_keys_may_refer_to_each_other_in_any_of_omegaconfs_ways(shown):
+    [config] = shown("solve experiment=linked")
+    assert (config["limits"]["nodes"], config["limits"]["seconds"], config["label"]) == (2, 2, "0")
+
+
 @pytest.mark.parametrize(
     ("words", "folders"),
     [
@@ -101,8 +120,11 @@ def test_the_jobs_of_a_sweep_share_one_time(shown, monkeypatch):
     assert [job["out"] for job in jobs] == ["12345/depth=1", "12345/depth=2"]
 
 
-def test_a_launchers_key_may_follow_a_typed_one(hstar):
-    shown = hstar("solve threads=3 hydra/launcher=joblib hydra.launcher.n_jobs=${threads} --cfg hydra")
+@pytest.mark.parametrize(
+    "keys", ["hydra/launcher=joblib hydra.launcher.n_jobs=${threads}", "experiment=cores"]
+)
+def test_a_launchers_key_may_follow_a_typed_one(hstar, keys):
+    shown = hstar(f"solve -cd own threads=3 {keys} --cfg hydra")
     assert yaml.safe_load(shown)["hydra"]["launcher"]["n_jobs"] == 3
 
 
@@ -131,6 +153,7 @@ def test_flags_may_come_first_and_an_idle_key_is_pointed_out(capsys):
         ("solve search=5", "unknown search '5'"),
         ("solve heuristic=[manhattan,pdb]", "unknown heuristic"),
         ("solve +experiment=textbook", "is for `hstar reproduce`"),
+        ("report ~table.names.pdb", "unknown key 'table.names.pdb'"),
         ("solve ~limits.node", "did you mean limits.nodes?"),
         ("solve state=1,2,3,4,5,6,7,0,8 ~search.wieght", "did you mean search.weight?"),
         ("reproduce experiment=quickstart", "own/experiment/quickstart.yaml is hidden"),

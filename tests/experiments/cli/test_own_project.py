@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from enum import Enum
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,7 @@ def test_lab_takes_names_of_the_users_functions_and_objects(store):
     lab = Lab("puzzle8", config_dir="conf", store=store, threads=1, state="8 6 7 2 5 4 3 0 1")
     made = manhattan(lab.domain)
     assert lab.solve(heuristic="half").h[0] == 21 / 4
+    assert lab.solve(heuristic=Enum("Name", {"MINE": "half"}, type=str).MINE).h[0] == 21 / 4
     for heuristic in (manhattan, made, {"name": "max", "parts": [made, "zero"]}, lambda states: made(states)):
         assert lab.solve(heuristic=heuristic, search=astar)[["h", "cost"]].values.tolist() == [[21, 31]]
 
@@ -131,8 +133,14 @@ def test_a_runs_config_runs_it_again_and_takes_overrides(hstar, attempt, table):
     for words in (["solve", "out=again"], ["out=staged"]):
         assert run([*words, "--config-path", "first/.hydra", "--config-name", "config"]) == 0
     assert manifest("first")["settings"] == manifest("again")["settings"] == manifest("staged")["settings"]
-    hstar("solve -cp first/.hydra search=astar search.weight=2 out=other")
+    hstar("solve -cp first/.hydra search.weight=2 search=astar out=other +hydra.job.env_set.A=b")
     assert manifest("other")["search_label"] == "astar weight=2" and manifest("other")["seed"] == 3
+
+
+def test_a_stage_runs_again_from_its_own_config_in_a_chains_folder(hstar):
+    hstar("distances,solve depth=1 heuristic=manhattan search.weight=2 instances=random:1 out=first")
+    hstar("solve -cp first/.hydra out=again")
+    assert manifest("first")["settings"] == manifest("again")["settings"]
 
 
 def test_a_primary_config_of_the_users_builds_on_hstars(hstar):
@@ -152,11 +160,23 @@ def test_an_experiment_holds_a_sweep_and_a_chain(hstar, table, command, runs):
     ]
 
 
-def test_a_step_of_an_experiment_may_be_a_sweep(hstar, table):
-    step = "{out: all, run: 'solve -m heuristic=manhattan,misplaced instances=random:2'}"
+@pytest.mark.parametrize("place", ["-cd conf", "hydra.searchpath=[file://conf]"])
+def test_a_step_of_an_experiment_may_be_a_sweep(hstar, table, place):
+    step = "{out: all, run: 'solve -m heuristic=manhattan,half instances=random:2'}"
     Path("conf/experiment/steps.yaml").write_text(f"{{name: a, title: b, steps: [{step}]}}")
-    hstar("reproduce -cd conf experiment=steps out=o")
-    assert {row["heuristic"] for row in table("o/summary.csv")} == {"manhattan", "misplaced"}
+    hstar(f"reproduce {place} experiment=steps out=o")
+    assert {row["heuristic"] for row in table("o/summary.csv")} == {"manhattan", "half"}
+
+
+def test_a_chain_knows_of_a_model_in_the_presets_of_a_users_domain(hstar):
+    Path("conf/domain").mkdir()
+    Path("conf/domain/stack.yaml").write_text(
+        "_target_: search.domains.pancake.Pancake\nsize: 5\n"
+        "presets: {heuristic: [{name: max, parts: [gap, learned]}]}"
+    )
+    shown = hstar("train,solve -m -cd conf domain=stack heuristic=max seed=0,1 out=o --cfg job")
+    models = [job["heuristic"]["parts"][1]["model"] for job in list(yaml.safe_load_all(shown))[2:]]
+    assert models == ["o/seed=0/model", "o/seed=1/model"]
 
 
 def test_callbacks_hear_of_runs_and_jobs(process):
@@ -178,7 +198,7 @@ def test_callbacks_hear_of_runs_and_jobs(process):
 
 def test_another_sweeper_minimises_a_figure_under_another_launcher(process, table):
     keys = "heuristic=manhattan instances=random:5 hydra/sweeper=least hydra/launcher=elsewhere out=o"
-    keys += " search.weight=1,3 search.batch_size=1"  # of an option that they choose
+    keys += " search=null search.weight=1,3 search.batch_size=1"  # of an option that they choose
     command = ["-m", "experiments.cli", "solve,report", "-m", *keys.split()]
     assert "needs a figure to minimise" in process(*command, status=1)
     best = process(*command, "objective=generated").partition("best ")[2].splitlines()[0]

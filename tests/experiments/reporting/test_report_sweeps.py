@@ -193,7 +193,7 @@ def test_a_report_removes_the_parts_of_the_last_one_and_no_other_file(hstar, mon
 
 def test_a_shipped_model_inside_max_counts_by_its_weights():
     both = resolve("heuristic=learned"), resolve("heuristic=max heuristic.parts=[manhattan,learned]")
-    alone, inside = (resolver.pinned(resolver["heuristic"]).settings for resolver in both)
+    alone, inside = (resolver["heuristic"].pinned(resolver.domain).settings for resolver in both)
     assert alone["model"] and inside["parts"][1] == alone
 
 

@@ -313,11 +313,17 @@ def test_a_slip_in_a_later_stage_stops_a_chain_before_it_trains(attempt, slip):
     assert outcome.status == 1 and outcome.err.count("\n") == 1 and not Path("runs").exists()
 
 
-def test_random_instances_of_a_chain_are_for_its_searches(hstar, table):
-    hstar(
-        "evaluate,solve heuristic=manhattan domain=tiles domain.rows=2 domain.cols=3 instances=random:2 out=o"
-    )
+@pytest.mark.parametrize("keys", ["instances=random:3 first=2", "-cd own experiment=few"])
+def test_random_instances_of_a_chain_are_for_its_searches(hstar, table, keys):
+    Path("own/experiment").mkdir(parents=True)
+    Path("own/experiment/few.yaml").write_text("# @package _global_\ninstances: random:3\nfirst: 2")
+    hstar(f"evaluate,solve heuristic=manhattan domain=tiles domain.rows=2 domain.cols=3 {keys} out=o")
     assert (table("o/quality.csv")[0]["states"], len(table("o/results.csv"))) == ("360", 2)
+
+
+def test_a_chain_does_not_train_for_an_evaluation_without_optima(attempt):
+    outcome = attempt(f"train,evaluate {TINY} train.steps=1 instances=random:1")
+    assert "needs each instance's `optimal`" in outcome.err and not Path("runs").exists()
 
 
 def test_a_parameter_that_hstars_own_key_would_hide_is_refused(project, hstar, attempt):
