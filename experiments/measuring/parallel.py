@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from experiments.config import Config
@@ -19,6 +19,7 @@ Search = Callable[..., Result]
 # Searches this short are mostly Python. Side by side they would wait for its lock, inside their `seconds`.
 _QUICK_SECONDS = 0.0003
 _PATIENCE = 0.005  # of the other threads, with one that is meant to be quick
+_WAKING_SECONDS = 0.1
 
 
 def _keep_torch_to(threads: int) -> None:
@@ -101,8 +102,11 @@ def side_by_side(
 
     pool = ThreadPoolExecutor(workers, initializer=_keep_torch_to, initargs=(threads,))
     try:
-        for future in as_completed([pool.submit(work, number == 0) for number in range(workers)]):
-            future.result()
+        running = {pool.submit(work, number == 0) for number in range(workers)}
+        while running:  # a Ctrl-C that another thread received is raised only when this one wakes
+            done, running = wait(running, _WAKING_SECONDS, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
     finally:
         with turn:
             cancel.set()

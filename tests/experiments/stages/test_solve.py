@@ -1,12 +1,16 @@
 import json
+import queue
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
 
+from experiments.measuring.parallel import side_by_side
+from search.result import Limits
 from tests.oracle import slide, tile_distances
 
 MANHATTAN = "solve heuristic=manhattan"
@@ -147,3 +151,20 @@ def test_a_stopped_run_keeps_its_rows_and_goes_on(hstar, table, stop):
     assert "Keeping 2 of 4" in hstar(command)
     assert [row["cost"] for row in table("o/results.csv")] == ["1", "2", "31", "1"]
     assert not journal.exists()
+
+
+def test_a_ctrl_c_that_reaches_a_searching_thread_cancels_the_search():
+    outcomes = queue.Queue()
+
+    def search(start, limits):
+        time.sleep(0.05)  # so that the main thread is waiting
+        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+        outcomes.put(limits.cancel.wait(20))
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            side_by_side(search, {0: None}, Limits(), 1, 1, lambda *_: True)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert outcomes.get()
