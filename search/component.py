@@ -108,6 +108,7 @@ class Component:
 
 
 def map_leaves(value: Any, function: Callable[[Any], Any]) -> Any:
+    """The same dicts, lists and tuples, with `function` of everything else."""
     if type(value) is dict:
         return {key: map_leaves(item, function) for key, item in value.items()}
     if type(value) in (list, tuple):

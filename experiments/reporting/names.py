@@ -88,9 +88,8 @@ def _columns(methods: list[Method], root: Path) -> tuple[pd.DataFrame, list[str]
         texts = [_text(recipe.get(option)) for recipe in recipes]
         if _varies(pd.Series(texts), pd.Series(kinds)):  # `sampler.depth` means little without its sampler
             chosen[option] = listed[option] = texts
-    groups = [*map(top_key, chosen)]  # an option stands before its keys
-    order = sorted(chosen, key=lambda key: groups.index(key) - 0.5 if key in groups else [*chosen].index(key))
-    return pd.DataFrame(listed, index=range(len(methods))), order
+    options_first = dict.fromkeys(name for key in chosen for name in (top_key(key), key) if name in chosen)
+    return pd.DataFrame(listed, index=range(len(methods))), list(options_first)
 
 
 def _labels(method: Method, keys: list[str], root: Path) -> dict[str, Any]:
