@@ -10,6 +10,7 @@ adds a mark when a job ends. So the marks tell which job a dead worker had, and 
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +19,6 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import Any
 from unittest.mock import patch
 
@@ -58,7 +58,7 @@ class Worker:
         if self.gpus is not None:
             os.environ["CUDA_VISIBLE_DEVICES"] = self.gpus
         if self.parent:
-            Thread(target=self._end_with_parent, daemon=True).start()
+            threading.Thread(target=self._end_with_parent, daemon=True).start()
         for number, job in self.jobs.items():
             with suppress(FileNotFoundError):  # another worker has it, or this one had before it was requeued
                 (self.marks / f"{number}.waiting").rename(self.marks / f"{number}.{self.number}")
@@ -188,3 +188,6 @@ def _in_processes(workers: list[Worker]) -> list[str]:
     finally:
         for pool in pools:
             pool.shutdown(kill_workers=True)
+        for thread in threading.enumerate():
+            if thread.name == "QueueFeederThread":  # it frees a pool's semaphores, or loky warns of a leak
+                thread.join(1)
