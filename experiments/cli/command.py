@@ -102,11 +102,11 @@ class Command(Sweep):
     def run(self) -> None:
         if self._is_launched and not self._is_ours:
             return self.hand_over(needs_objective="direction" in self._hydra["sweeper"])
-        is_kept = any("trained.model" in job.config.typed for job in self.jobs)  # only by a job that takes it
-        if self.typed.get("trained.model", "null") != "null" and (self.stages[0] == "train" or not is_kept):
-            raise InputError("trained.model would have no effect: no learned heuristic here would take it")
-        callbacks = Callbacks(self.jobs[0].config, self.fixed) if self._hydra["callbacks"] else None
         with patch.dict(os.environ, self._hydra["job"]["env_set"] and self.settings["env_set"]):
+            is_taken = self.stages[0] != "train" and any("trained.model" in j.config.typed for j in self.jobs)
+            if self.typed.get("trained.model", "null") != "null" and not is_taken:  # other jobs drop the key
+                raise InputError("trained.model would have no effect: no learned heuristic would take it")
+            callbacks = Callbacks(self.jobs[0].config, self.fixed) if self._hydra["callbacks"] else None
             if self._is_launched:
                 self.launch(None if self._launcher == "BasicLauncher" else Launcher(self.settings), callbacks)
             else:

@@ -242,3 +242,9 @@ def test_env_set_reaches_a_users_code_and_counts(hstar, attempt, sweep):
         "+hydra.job.env_set.BY='2'",
     )
     assert "other settings" in attempt(command, "+hydra.job.env_set.BY='3'").err and "BY" not in os.environ
+
+
+@pytest.mark.parametrize("sweep", ["", "-m"])
+def test_env_set_reaches_interpolations(hstar, sweep):
+    hstar(f"solve {sweep} heuristic=manhattan {EASY} out=o +hydra.job.env_set.WHO=me", "label=${oc.env:WHO}")
+    assert manifest("o")["label"] == "me"
