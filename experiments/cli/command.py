@@ -94,7 +94,7 @@ class Command(Sweep):
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Those of Hydra's own that say where jobs run, resolved."""
-        node = self.loader.composed(self.loader.overrides(self.fixed)).hydra
+        node = self.loader.composed(self.fixed).hydra
         with short_errors():
             parts = {"launcher": node.launcher, "env_set": node.job.env_set, "sweeper": node.sweeper}
             return {name: OmegaConf.to_container(part, resolve=True) for name, part in parts.items()}

@@ -77,9 +77,9 @@ class Loader(ConfigLoaderImpl):
         words = (forced(to_override(word)) for word in as_words(typed) if word[0] != "~")
         return [*("+" * (w[0] != "+" and top_key(w) not in self._groups) + w for w in words), *self.hydra]
 
-    def composed(self, overrides: list[str], primary: str | None = None) -> DictConfig:
+    def composed(self, typed: Mapping[str, str]) -> DictConfig:
         with short_errors():
-            return self.load_configuration(primary or self.primary, overrides, RunMode.RUN)
+            return self.load_configuration(self.primary, self.overrides(typed), RunMode.RUN)
 
     def files(self, chosen: Mapping[str, Any], primary: str | None = None) -> dict[str, Any]:
         """Unresolved, and not to be changed. `chosen` are options, by group. Each gets its file's name."""
@@ -87,7 +87,9 @@ class Loader(ConfigLoaderImpl):
         known = _trees(self._edits if is_ours and not (self.flags or self.hydra) else self.launch)
         words = (*map(to_override, as_words(chosen)), *self.hydra)
         if (primary, words) not in known:
-            tree: Any = OmegaConf.to_container(self.composed([*words], primary))
+            with short_errors():
+                composed = self.load_configuration(primary or self.primary, [*words], RunMode.RUN)
+            tree: Any = OmegaConf.to_container(composed)
             for group, name in tree["hydra"]["runtime"]["choices"].items():
                 if group in GROUPS and name:
                     self._require_visible(f"{group}/{name}.yaml")

@@ -39,7 +39,7 @@ class Callbacks(callbacks.Callbacks):
 
     def __init__(self, first: Config, fixed: Typed) -> None:
         setup_globals()
-        self._name, self._whole = first.loader.primary, first.loader.composed(first.loader.overrides(fixed))
+        self._name, self._whole = first.loader.primary, first.loader.composed(fixed)
         with resolving(first), short_errors():
             for callback in self._whole.hydra.callbacks.values():
                 load_target(callback._target_)  # so that Hydra finds one in the user's folder
@@ -54,7 +54,7 @@ class Callbacks(callbacks.Callbacks):
 
     def around(self, config: Config, *, alone: bool = False) -> None:
         setup_globals()
-        composed = config.loader.composed(config.loader.overrides(config.typed | {"stage": config.stage}))
+        composed = config.loader.composed(config.typed | {"stage": config.stage})
         composed.hydra.run.dir = escaped(config.out or Path("runs", config.stage))
         composed.hydra.job.chdir, context = False, HydraContext(config.loader, self)
         if alone:

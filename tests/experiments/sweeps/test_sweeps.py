@@ -172,7 +172,7 @@ def test_a_named_model_may_be_for_one_job_or_one_part(hstar, monkeypatch, keys):
     for module in ("sweeps.jobs", "cli.command"):
         monkeypatch.setattr(f"experiments.{module}.run_stage", configs.append)
     hstar(f"solve trained.model=m instances=random:1 {keys}")
-    assert configs[-1].trained["model"] == "m"
+    assert [config.trained["model"] for config in configs] == ([None, "m"] if "-m" in keys else ["m"])
     for recorded in [config.origin["command"] for config in configs]:
         assert ("trained.model" in recorded) == ("learned" in recorded)
         hstar(*shlex.split(recorded)[1:])
